@@ -37,6 +37,7 @@ ARCHITECTURES = (
     Architecture("berry", "teacher", str(FOLDER / "teacher.yaml"), (256, 256), (384, 384), 0.4, (16.0, 24.0)),
     Architecture("berry", "yolov5s", "yolov5s.yaml", (640, 640), (640, 640), 0.4, (16.0, 32.0)),
     Architecture("bush", "yolov5s", "yolov5s.yaml", (320, 224), (320, 224), 0.5),
+    Architecture("bush", "small", str(FOLDER / "small-bush.yaml"), (320, 224), (320, 224), 0.5),
 )
 
 

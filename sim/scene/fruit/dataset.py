@@ -5,23 +5,21 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from edge.card.find import find_files
 from edge.common.errors import InputError
 from edge.vision.camera import Camera, Pose, ned_from_camera
-from edge.vision.colour import LINEAR
 from edge.vision.detections import BERRY_CLASSES, Detections
-from edge.vision.images import Image, reading_photo, resized
+from edge.vision.images import Image
 from edge.vision.labels import GROUP_SEPARATOR, start_yolo_folder, write_labelled_image
 from sim.scene.dataset import BERRY_DIAMETER_M, in_parallel
+from sim.scene.fruit.background import lit_ground, random_ground
 from sim.scene.fruit.camera import develop
 from sim.scene.fruit.shading import Daylight, Finish, shade_fruit
 from sim.scene.fruit.twigs import DEPTH_M, grow_twigs
-from sim.scene.ground import Texture, smooth_noise, surface_texture
+from sim.scene.ground import Texture, smooth_noise
 from sim.scene.labels import berry_labels
-from sim.scene.look import Surface, random_colour
 from sim.scene.plants import UP
 from sim.scene.raster import NOTHING, eye_at, rasterise
 from sim.scene.relief import blurred, noise
@@ -31,19 +29,15 @@ from sim.scene.vectors import vector
 
 SIDE_PX = 448
 BERRY_PX = (15, 24)
-VIEWS_PER_GROUND = 8
+VIEWS_PER_GROUND = 20
 DISTANCE_M = 2.0
 SHADOW_MAP_PX = 640
-PHOTO_BACKGROUND_CHANCE = 0.5
+BARE_GROUND_CHANCE = 0.05
+SHALLOW_FOCUS_CHANCE = 0.25
+GROUNDS_KEPT = 3
+LEAFY_LIGHT = np.array([0.62, 0.95, 0.72], np.float32)
+"""The tint of light that has come through leaves."""
 SHELTERS = ((0.012, 0.005, 1.1), (0.1, 0.12, 1.0))
-# The hue in degrees, saturation and value of each kind of ground.
-GROUNDS = (
-    ("grass", (40, 100), (0.3, 0.8), (0.25, 0.6)),
-    ("mulch", (20, 50), (0.15, 0.6), (0.1, 0.55)),
-    ("gravel", (15, 220), (0.0, 0.15), (0.2, 0.6)),
-    ("gravel", (15, 45), (0.1, 0.4), (0.2, 0.6)),
-    ("soil", (15, 40), (0.15, 0.55), (0.1, 0.6)),
-)
 
 
 def write_dataset(
@@ -59,36 +53,41 @@ def write_dataset(
 
 
 def _write_views(out: Path, count: int, seed: int, backgrounds: Sequence[Path], number: int) -> None:
-    """Several views share one ground, which is slow to make."""
+    """Several views share a few grounds, which are slow to make."""
     rng = np.random.default_rng([seed, number, 2])
-    if backgrounds and rng.random() < PHOTO_BACKGROUND_CHANCE:
-        with reading_photo(backgrounds[int(rng.integers(len(backgrounds)))]) as photo:
-            ground = LINEAR.astype(np.float32)[photo.preview(3 * SIDE_PX)]
-    else:
-        kind, *colour = GROUNDS[int(rng.integers(len(GROUNDS)))]
-        ground = surface_texture(Surface(kind, random_colour(rng, *colour)), rng)
+    grounds = [random_ground(backgrounds, rng) for _ in range(GROUNDS_KEPT)]
     fine_noise = smooth_noise(rng)
     for view in range(min(VIEWS_PER_GROUND, count - number * VIEWS_PER_GROUND)):
         name = f"fruit{seed}-{number}{GROUP_SEPARATOR}{view}"
-        write_labelled_image(out, name, *photograph(ground, fine_noise, rng))
+        write_labelled_image(out, name, *photograph(grounds, fine_noise, rng))
 
 
-def photograph(ground: Texture, fine_noise: Texture, rng: np.random.Generator) -> tuple[Image, Detections]:
+def photograph(
+    grounds: Sequence[Texture], fine_noise: Texture, rng: np.random.Generator
+) -> tuple[Image, Detections]:
     px_per_m = rng.uniform(*BERRY_PX) / BERRY_DIAMETER_M
     rotation = ned_from_camera(0, rng.triangular(-70, -35, 10), rng.normal(0, 5))
     pose = Pose(0.0, -DISTANCE_M * rotation[:, 2], rotation)
     camera = Camera(SIDE_PX, SIDE_PX, px_per_m * DISTANCE_M)
-    table = grow_twigs(1.15 * SIDE_PX / px_per_m, rotation, rng)
-
     eye, light = eye_at(pose, camera), _daylight(pose, rng)
+    ground = lit_ground(grounds, SIDE_PX, light, rng)
+    if rng.random() < BARE_GROUND_CHANCE:
+        return develop(ground, rng), Detections.of([])
+
+    table = grow_twigs(1.15 * SIDE_PX / px_per_m, rotation, rng)
     raster, sun_depth_m = rasterise(table, eye), rasterise(table, light.sun).depth_m
     depth_m = np.minimum(raster.depth_m, DISTANCE_M + DEPTH_M[1])
     inner_shade = np.exp((DISTANCE_M - depth_m).clip(max=0) * rng.uniform(0, 4))
-    open_sky = openness(depth_m, px_per_m, SHELTERS) * inner_shade
-    near = shade_fruit(table, raster, eye, light, _finish(rng), sun_depth_m, open_sky, fine_noise)
-    scene = np.where((raster.shape_at == NOTHING)[..., None], _background(ground, light, rng), near)
-    out_of_focus = ((depth_m - DISTANCE_M - 0.1) / 0.3).clip(0, 1)[..., None]
-    scene += (blurred(scene, rng.triangular(0.3, 0.4, 3)) - scene) * out_of_focus
+    overhang = _overhang(depth_m, rng)
+    open_sky = openness(depth_m, px_per_m, SHELTERS) * inner_shade * (1 - rng.uniform(0.3, 0.8) * overhang)
+    near = shade_fruit(
+        table, raster, eye, light, _finish(rng), sun_depth_m, 1 - overhang, open_sky, fine_noise
+    )
+    near *= LEAFY_LIGHT ** (rng.uniform(0, 1.3) * overhang[..., None])
+    scene = np.where((raster.shape_at == NOTHING)[..., None], ground, near)
+    if rng.random() < SHALLOW_FOCUS_CHANCE:
+        out_of_focus = ((depth_m - DISTANCE_M - 0.1) / 0.3).clip(0, 1)[..., None]
+        scene += (blurred(scene, rng.uniform(0.8, 4)) - scene) * out_of_focus
 
     image = develop(scene, rng)
     return image, berry_labels(
@@ -117,20 +116,14 @@ def _finish(rng: np.random.Generator) -> Finish:
         veins=rng.uniform(0.1, 0.7),
         spots=rng.triangular(0, 0, 1.8),
         pale_underside=rng.uniform(0.1, 0.8),
-        rubbed_bloom=rng.triangular(-2, -1, 1.2),
+        rubbed_bloom=rng.triangular(-2.5, -1.5, 1.2),
         blush=rng.triangular(0, 0, 0.8),
-        calyx_size=rng.uniform(0.3, 0.48),
-        rim_shade=rng.uniform(0.2, 1),
+        calyx_size=rng.uniform(0.3, 0.55),
+        rim_shade=rng.uniform(0.05, 0.95),
     )
 
 
-def _background(ground: Texture, light: Daylight, rng: np.random.Generator) -> Texture:
-    """Part of the ground, with the bush's dappled shade on it."""
-    side_px = min(*ground.shape[:2], int(SIDE_PX * rng.uniform(0.3, 1.2)))
-    top, left = rng.integers(np.subtract(ground.shape[:2], side_px - 1))
-    part = resized(ground[top : top + side_px, left : left + side_px], SIDE_PX, SIDE_PX)  # type: ignore[arg-type]
-    part = cv2.pow(part / (part.mean() + 1e-3), rng.uniform(1, 1.8)) * min(0.5, part.mean() + 0.05)
-    shape = SIDE_PX, SIDE_PX
-    dapples = noise(rng, shape, rng.uniform(5, 14)) + 1.3 * noise(rng, shape, 60) + rng.normal(0.5, 1.2)
-    lit = (3 * dapples).clip(0, 1)[..., None]
-    return np.asarray(part * (0.9 * light.sunlight * lit + 0.4 * light.skylight), np.float32)
+def _overhang(depth_m: Texture, rng: np.random.Generator) -> Texture:
+    """How much the rest of the bush, out of view, shades each pixel. It shades more of what lies deeper."""
+    cover = noise(rng, depth_m.shape, 130) + 0.35 * noise(rng, depth_m.shape, 22) + rng.normal(-0.85, 0.7)
+    return np.asarray((2.5 * (cover + 4 * (depth_m - DISTANCE_M))).clip(0, 1), np.float32)

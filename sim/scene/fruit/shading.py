@@ -50,6 +50,7 @@ def shade_fruit(
     light: Daylight,
     finish: Finish,
     sun_depth_m: Texture,
+    open_to_sun: Texture,
     openness: Texture,
     noise: Texture,
 ) -> Texture:
@@ -64,6 +65,7 @@ def shade_fruit(
             ray = plus(row_ray, eye.right, (u + 0.5 - eye.width_px / 2) / eye.focal_px)
             point = plus(eye.position_m, ray, float(raster.depth_m[v, u]))
             sun = light.sunlight * sunlit(light.sun, sun_depth_m, plus(point, light.sun.forward, 0.005))
+            sun *= float(open_to_sun[v, u])
             sky = light.skylight * float(openness[v, u])
             footprint = raster.footprints[row]
             dx, dy = u + 0.5 - footprint[0], v + 0.5 - footprint[1]
@@ -148,7 +150,8 @@ def _twig(
 ) -> Vector:
     axis = unit(in_view_axes(eye, column(table, row, ALONG)))
     normal = unit((-axis[1] * b, axis[0] * b, -math.sqrt(max(0.01, 1 - b * b))))
-    surface = scaled(column(table, row, COLOUR), math.exp(0.35 * noise_at(noise, 29.0 * row + 14 * a, 9 * b)))
+    flakes = noise_at(noise, 29.0 * row + 14 * a, 9 * b) + 0.6 * noise_at(noise, 31.0 * row + 9 * a, 40 * b)
+    surface = scaled(column(table, row, COLOUR), math.exp(0.35 * flakes))
     return illuminated(surface, max(0.0, dot(normal, light.to_sun)) * sun, sky * (0.4 - 0.3 * normal[2]))
 
 

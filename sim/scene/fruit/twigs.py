@@ -16,8 +16,8 @@ STAGES = np.array(
         (0.6, 0.70, 0.52, 0.50, 0.0064),
         (0.68, 0.50, 0.26, 0.38, 0.0068),
         (0.74, 0.20, 0.17, 0.34, 0.0072),
-        (0.8, 0.18, 0.28, 0.50, 0.0076),
-        (1.0, 0.19, 0.30, 0.50, 0.0080),
+        (0.8, 0.20, 0.29, 0.48, 0.0079),
+        (1.0, 0.21, 0.32, 0.49, 0.0086),
     ]
 )
 RIPE_FROM = 0.73
@@ -35,17 +35,20 @@ def grow_twigs(width_m: float, view_axes: Floats, rng: np.random.Generator) -> S
         return np.column_stack([across_m, rng.uniform(DEPTH_M[0], farthest_m, count)]) @ view_axes.T
 
     branches = _curves(somewhere(1 + rng.poisson(area_m2 * rng.uniform(5, 70)), DEPTH_M[1]), 0.35, rng)
-    leafiness = np.exp(rng.triangular(np.log(60), np.log(400), np.log(750)))
+    leafiness = np.exp(rng.triangular(np.log(60), np.log(330), np.log(700)))
     shoots = _curves(somewhere(1 + int(area_m2 * leafiness), DEPTH_M[1]), 0.14, rng)
+    canes = _curves(somewhere(rng.poisson(area_m2 * rng.uniform(0, 22)), 0.25), 0.7, rng)
     bark = random_colour(rng, (10, 50), (0.15, 0.7), (0.08, 0.6))
+    old_bark = random_colour(rng, (15, 50), (0.05, 0.35), (0.25, 0.75))
     twig = random_colour(rng, (0, 85), (0.4, 0.85), (0.15, 0.5))
     parts = [
+        wood(canes, 12, (rng.uniform(0.005, 0.014), 0.004), old_bark, rng),
         wood(branches, 8, (rng.uniform(0.002, 0.008), 0.002), bark, rng),
-        wood(shoots, 4, (0.0016, 0.001), twig, rng),
+        wood(shoots, 4, (0.0014, 0.0008), twig, rng),
         _leaves(shoots, rng),
     ]
     season, bloom = rng.uniform(0.05, 0.8), rng.lognormal(0, 0.2)
-    for anchor_m in somewhere(rng.poisson(area_m2 * rng.triangular(0, 120, 240)), rng.uniform(-0.05, 0.15)):
+    for anchor_m in somewhere(rng.poisson(area_m2 * rng.triangular(0, 90, 220)), rng.uniform(-0.05, 0.15)):
         parts.append(_cluster(anchor_m, season + rng.normal(0, 0.1), bloom, twig, rng))
     return np.concatenate([np.empty((0, COLUMNS), np.float32), *parts])
 
@@ -67,7 +70,7 @@ def _leaves(shoots: Floats, rng: np.random.Generator) -> Shapes:
     across = units(np.cross(UP + rng.normal(0, 0.7, (count, 3)), pointing))
     across *= half_lengths_m * rng.uniform(0.42, 0.58) * rng.lognormal(0, 0.12, (count, 1))
     young = (rng.random((len(shoots), 1)) ** rng.uniform(3, 12))[shoot]
-    colour = random_colour(rng, (88, 135), (0.55, 0.93), (0.08, 0.24)) * (1 + young * (1.6, 0.7, 0.1))
+    colour = random_colour(rng, (85, 130), (0.55, 0.95), (0.09, 0.27)) * (1 + young * (1.6, 0.7, 0.1))
     is_dead = rng.random((count, 1)) < rng.triangular(0, 0, 0.06)
     colour = np.where(is_dead, random_colour(rng, (0, 50), (0.4, 0.85), (0.15, 0.55)), colour)
     colour *= rng.lognormal(0, 0.2, (count, 1)) * rng.lognormal(0, 0.08, (count, 3))
