@@ -23,10 +23,10 @@ import PIL.Image
 from PIL.ExifTags import IFD, Base
 
 from edge.common.cores import usable_cores
+from edge.common.weights import Weights
 from edge.vision.backend_choice import open_backend
 from edge.vision.berries import OVERLAP_PX
 from edge.vision.detections import Detections
-from edge.vision.detector import BERRY_MODEL
 from edge.vision.images import Photo
 from edge.vision.tiling import detect_tiled
 
@@ -97,7 +97,7 @@ def time_peer(peer: tuple[str, str], scales: dict[str, float], scratch: Path) ->
 
 def bare_s(photo: Path, scale: float) -> float:
     """One core's time to decode the photo and run the network on its tiles, with nothing else."""
-    backend, data, sheets = open_backend(BERRY_MODEL.read_bytes()), photo.read_bytes(), []
+    backend, data, sheets = open_backend(Weights.STANDARD.model("berry").read_bytes()), photo.read_bytes(), []
 
     def keep(sheet):
         sheets.append(sheet.copy())

@@ -17,8 +17,9 @@ import yaml
 from ultralytics import YOLO
 
 from edge.common.cores import usable_cores
+from edge.common.weights import Weights
 from edge.vision.berries import OVERLAP_PX
-from edge.vision.detector import BERRY_MODEL, load_berry_detector
+from edge.vision.detector import load_berry_detector
 from models.training.settings import SHIPPED
 
 PAPER_TILE_PX, PAPER_OVERLAP_PX, PAPER_CONFIDENCE = 700, 60, 0.1
@@ -33,12 +34,12 @@ def load_model(runtime: str, scratch: Path) -> YOLO:
         model.model = type(model.model)("yolov5s.yaml", nc=2, verbose=False)
         model.model.args = {}
         return model
-    path = SHIPPED / "berry.pt" if runtime == "pytorch" else BERRY_MODEL
+    path = SHIPPED / "berry.pt" if runtime == "pytorch" else Weights.STANDARD.model("berry")
     if runtime == "openvino":
         import openvino
 
         path = scratch / "berry_openvino_model"
-        openvino.save_model(openvino.Core().read_model(BERRY_MODEL), path / "berry.xml")
+        openvino.save_model(openvino.Core().read_model(Weights.STANDARD.model("berry")), path / "berry.xml")
         metadata = {"task": "detect", "batch": 1, "stride": 32, "imgsz": list(OURS.input_size_px)}
         (path / "metadata.yaml").write_text(yaml.dump(metadata | {"names": dict(enumerate(OURS.classes))}))
     model = YOLO(path, task="detect")

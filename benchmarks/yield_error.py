@@ -11,7 +11,7 @@ import json
 from pathlib import Path
 from statistics import median
 
-from edge.vision.detector import BERRY_MODEL, BUSH_MODEL
+from edge.common.weights import Weights
 from sim.demo import SCORE_NAME, run_demo
 from sim.flight.trial import Trial
 from sim.scene.orchard import Layout
@@ -30,7 +30,9 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=501)
     parser.add_argument("--out", type=Path, default=Path("out/yield-error"))
     args = parser.parse_args()
-    models = hashlib.sha256(BERRY_MODEL.read_bytes() + BUSH_MODEL.read_bytes()).hexdigest()[:8]
+    models = hashlib.sha256(
+        Weights.STANDARD.model("berry").read_bytes() + Weights.STANDARD.model("bush").read_bytes()
+    ).hexdigest()[:8]
     errors = []
     for seed in range(args.first_seed, args.first_seed + args.flights):
         trial = Trial(seed=seed, samples=SAMPLES, layout=Layout(rows=20, bushes_per_row=60))

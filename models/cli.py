@@ -14,6 +14,7 @@ from edge.common.cores import usable_cores
 from edge.common.errors import InputError
 from edge.common.progress import progress_bar
 from edge.common.staging import new_folder, require_new
+from edge.common.weights import Weights
 from models.score_lines import overall_f1, score_lines
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ class Split(StrEnum):
 
 TaskOption = Annotated[Task, Option(help="Which network.")]
 ModelOption = Annotated[Path | None, Option(help="An ONNX file; by default the shipped one.")]
+WeightsOption = Annotated[Weights, Option(help="The open weights are free for commercial use.")]
 RenameOption = Annotated[
     list[str] | None, Option(metavar="OLD=NEW", help="Take a class as green, blue, bush or ignore.")
 ]
@@ -75,10 +77,16 @@ def train(
     out: Annotated[Path, Option(help="Folder for the run. Repeat the command to resume it.")],
     task: TaskOption = Task.BERRY,
     arch: Annotated[
-        str | None, Option(help="berry, teacher or yolov5s; for buds unet, 8s, 16s or 32s.")
+        str | None,
+        Option(help="berry, teacher or yolov5s; for bushes yolov5s or small; for buds unet, 8s, 16s or 32s."),
     ] = None,
     start: Annotated[
-        str | None, Option(help="shipped (the default, where it fits), imagenet, scratch or a checkpoint.")
+        str | None,
+        Option(
+            "--start",
+            "--weights",
+            help="standard (the default, where it fits), open, imagenet, scratch or a checkpoint.",
+        ),
     ] = None,
     epochs: Annotated[int, Option(min=1, help="Of 25 batches on a CPU, 250 on a GPU.")] = 40,
     minutes: Annotated[float | None, Option(min=0.01, help="Train this long, in place of --epochs.")] = None,
@@ -146,6 +154,7 @@ def evaluate(
     data: Annotated[Path, Argument(help="A YOLO, COCO or mask folder, or photos with a points.csv.")],
     out: Annotated[Path | None, Option(help="A new folder for metrics.json and pictures.")] = None,
     task: TaskOption = Task.BERRY,
+    weights: WeightsOption = Weights.STANDARD,
     model: ModelOption = None,
     split: Annotated[Split, Option(help="auto takes val, else test, else all.")] = Split.AUTO,
     group: Annotated[list[str] | None, Option(help="Only this photo or group.")] = None,
@@ -161,6 +170,8 @@ def evaluate(
 
     if task is not Task.BERRY and region is Region.CROP:
         raise InputError("--region crop is for berry models.")
+    if task.segments and weights is Weights.OPEN:
+        raise InputError("there are open weights only for berry and bush; leave out --weights.")
     require_new(out)
     if task.segments:
         from edge.vine.segmenter import load_segmenter
@@ -172,9 +183,9 @@ def evaluate(
         with new_folder(out) if out else nullcontext() as staging, progress_bar() as progress:
             metrics = mask_evaluation.evaluate(segmenter, masked, staging, progress)
     else:
-        detector = _detector(task, model, backend)
+        detector = _detector(task, model, backend, weights)
         examples = select(read_folder(data, detector.classes, _renames(rename)), split, group or ())
-        crop_with = _detector(Task.BUSH, bush_model, backend) if region is Region.CROP else None
+        crop_with = _detector(Task.BUSH, bush_model, backend, weights) if region is Region.CROP else None
         with new_folder(out) if out else nullcontext() as staging, progress_bar() as progress:
             metrics = evaluation.evaluate(detector, examples, staging, crop_with, progress)
     print(*score_lines(metrics), sep="\n")
@@ -190,6 +201,7 @@ def prelabel(
     photos: Annotated[Path, Argument(help="A folder of photos.")],
     out: Annotated[Path, Option(help="A new folder for the files to import.")],
     task: TaskOption = Task.BERRY,
+    weights: WeightsOption = Weights.STANDARD,
     model: ModelOption = None,
     backend: BackendOption = "auto",
 ) -> None:
@@ -199,7 +211,9 @@ def prelabel(
     if task.segments:
         raise InputError("prelabel is for berry and bush; edge-vine canopy label makes masks.")
     with new_folder(out) as staging, progress_bar() as progress:
-        labelled, skipped = prelabelling.prelabel(_detector(task, model, backend), photos, staging, progress)
+        labelled, skipped = prelabelling.prelabel(
+            _detector(task, model, backend, weights), photos, staging, progress
+        )
     for name, reason in skipped.items():
         print(f"Skipped {name}: {reason}")
     print(f"Labelled {labelled} photos. Import {out / 'cvat-coco.json'} or {out / 'label-studio.json'}.")
@@ -218,11 +232,11 @@ def _renames(pairs: list[str] | None) -> dict[str, str]:
     return dict(pair.rsplit("=", 1) for pair in pairs or ())
 
 
-def _detector(task: Task, model: Path | None, backend: str) -> "Detector":
+def _detector(task: Task, model: Path | None, backend: str, weights: Weights) -> "Detector":
     from edge.vision.detector import load_berry_detector, load_bush_detector
 
     load = load_berry_detector if task is Task.BERRY else load_bush_detector
-    return load(model, backend, threads=usable_cores())
+    return load(model, backend, usable_cores(), weights)
 
 
 def main() -> None:

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from edge.common.command import BackendOption, new_app, run
+from edge.common.command import BackendOption, WeightsOption, new_app, run
 from edge.common.cores import usable_cores
 from edge.common.errors import InputError
 from edge.common.staging import require_new
+from edge.common.weights import Weights
 from sim.flight.faults import Fault, parse_fault
 
 if TYPE_CHECKING:
@@ -54,6 +55,7 @@ def demo(
     connect: Connect = None,
     truth: TruthLink = None,
     fault: FaultName = None,
+    weights: WeightsOption = None,
     backend: BackendOption = "auto",
 ) -> None:
     """Plan, fly, count and score on a generated orchard."""
@@ -62,7 +64,13 @@ def demo(
     from sim.demo import run_demo
     from sim.flight.trial import Trial
 
-    trial = Trial(seed, sampling, samples or (12 if sampling == "point" else 4), fault=injected)
+    trial = Trial(
+        seed,
+        sampling,
+        samples or (12 if sampling == "point" else 4),
+        fault=injected,
+        weights=weights or Weights.STANDARD,
+    )
     _show(run_demo(out, trial, picks, aircraft_for, say, backend))
 
 
@@ -79,6 +87,7 @@ def fly(
     ardupilot: Ardupilot = None,
     connect: Connect = None,
     truth: TruthLink = None,
+    weights: WeightsOption = None,
     backend: BackendOption = "auto",
 ) -> None:
     """Rehearse your own plan over an orchard grown on its blocks, then count and score."""
@@ -88,7 +97,7 @@ def fly(
     from sim.flight.world import World, read_world
     from sim.rehearsal import rehearse
 
-    loaded, real = read_plan(plan), read_world(world) if world else World()
+    loaded, real = read_plan(plan).with_weights(weights), read_world(world) if world else World()
     _show(rehearse(loaded, out, real, seed, picks, injected, aircraft_for, say, backend))
 
 

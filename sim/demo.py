@@ -19,7 +19,7 @@ def run_demo(
     backend: str = "auto",
 ) -> Scored:
     clear_outputs(out)
-    detector = load_bush_detector(backend=backend)
+    detector = load_bush_detector(backend=backend, weights=trial.weights)
     tell(f"Detectors on {detector.backend_name}")
     flown = fly_trial(trial, out / "card", lambda camera: detector, aircraft_for, tell)
     write_plan(flown.plan, out / "plan")

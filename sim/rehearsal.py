@@ -33,7 +33,7 @@ def rehearse(
         )
     # The user's own plan may be the one in `out`, and is then left as it is.
     in_place = (out / "plan" / PLAN_NAME).is_file() and read_plan(out / "plan") == plan
-    detector = load_bush_detector(backend=backend)
+    detector = load_bush_detector(backend=backend, weights=plan.survey.field.weights)
     clear_outputs(out, keep=["plan"] if in_place else [])
     tell(f"Detectors on {detector.backend_name}")
     flown = fly_plan(plan, world, seed, out / "card", lambda camera: detector, aircraft_for, fault, tell)

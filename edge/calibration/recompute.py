@@ -16,6 +16,7 @@ from edge.card.find import CardFile, printable
 from edge.card.photos import CardPhoto
 from edge.common.errors import InputError
 from edge.common.files import sha256_of
+from edge.common.weights import Weights
 from edge.photos.fruit import Fruit
 from edge.photos.method import CountSettings, Method, Region
 from edge.surveys.bushes import Bush
@@ -175,6 +176,7 @@ def how_to_recompute(path: Path, calibrations: Sequence[Calibration], settings: 
         words = ["CARD", *(("--harvest", "harvest.csv") if from_harvest else ("--picked", str(path)))]
     options = {
         "--region": settings.region != Region.CROP and settings.region,
+        "--weights": settings.weights != Weights.STANDARD and settings.weights,
         "--berry-model": settings.berry_model,
         "--bush-model": settings.bush_model,
         "--backend": settings.backend != "auto" and settings.backend,

@@ -8,11 +8,18 @@ from typing import Annotated
 import typer
 
 from edge.common.errors import InputError
+from edge.common.weights import Weights
 
 BackendOption = Annotated[
     str,
     typer.Option(
         help="What runs the networks: auto, openvino, onnxruntime, cuda or tensorrt.", metavar="NAME"
+    ),
+]
+WeightsOption = Annotated[
+    Weights | None,
+    typer.Option(
+        help="The open weights are free for commercial use. [default: the field file's, or standard]"
     ),
 ]
 

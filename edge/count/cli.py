@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from edge.common.command import BackendOption, new_app, run
+from edge.common.command import BackendOption, WeightsOption, new_app, run
 from edge.common.progress import progress_bar
 from edge.common.units import units_of
 from edge.count.options import Options
@@ -57,6 +57,7 @@ def count_command(fruit: Fruit, summary: str) -> Callable[..., None]:
             Region, typer.Option(help=f"Search the {fruit.plant}'s box, filter by it, or count all.")
         ] = Region.CROP,
         boxes: Annotated[bool, typer.Option("--boxes", help="Also write berries.csv.")] = False,
+        weights: WeightsOption = None,
         berry_model: Annotated[Path | None, option(f"Your own ONNX {fruit.name} model.")] = None,
         bush_model: Annotated[
             Path | None, option("Your own ONNX bush detector.", hidden=not fruit.has_plant_model)
@@ -90,6 +91,7 @@ def count_command(fruit: Fruit, summary: str) -> Callable[..., None]:
             units=area and units_of(area),
             region=region,
             boxes=boxes,
+            weights=weights,
             berry_model=berry_model,
             bush_model=bush_model,
             backend=backend,

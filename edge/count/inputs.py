@@ -32,7 +32,7 @@ class UserFiles:
     """The contents of the files that the options name."""
 
     options: Options
-    """With the results folder's own picks, if they are used."""
+    """With the results folder's own picks, if they are used, and the field's weights."""
     manual_plans: Sequence[Survey]
     field: Field
     corrections: Corrections
@@ -55,6 +55,7 @@ def read_user_files(options: Options, found: CardContents, out: Path) -> UserFil
     facts = FieldFacts(options.area_m2, options.bushes, options.berry_weight_kg, options.units)
     described = describe_field(options.field, plans, found.records, facts, fruit)
     field, overrides = described.field, _overrides(options, out)
+    options = replace(options, weights=options.weights or field.weights)
     corrections = read_overrides(overrides, found.photos, field, fruit) if overrides else {}
     rows, stored = list[Row](), None
     if picked and picked.suffix.lower() == ".json":

@@ -23,6 +23,7 @@ from edge.count.last_run import LastRun, save_last_run
 from edge.count.options import Options
 from edge.photos.cache import Cache
 from edge.photos.counts import Counts, count_photos
+from edge.photos.method import CountSettings
 from edge.photos.twins import Comparisons, Twin, find_twins
 from edge.report.folder import ResultsFolder
 from edge.report.lock import sole_use
@@ -65,9 +66,12 @@ class Job:
         self._boxes: dict[CardFile, Box | None] = {}
         """The photos of the last count, each with the box that was drawn on it."""
         self._counts: Counts | None = None
+        self._settings: CountSettings | None = None
         self._twins: Mapping[CardFile, Twin] = {}
 
     def results(self, given: UserFiles, progress: Progress = no_progress) -> Results:
+        if given.options.count_settings != self._settings:  # the field file may now name other weights
+            self._settings, self._counts, self._boxes = given.options.count_settings, None, {}
         photos, drawn = worth_counting(self.found.photos, given.corrections), drawn_boxes(given.corrections)
         boxes = {photo.file: drawn.get(photo.file) for photo in photos}
         if not self._counts or boxes != self._boxes:

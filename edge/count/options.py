@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edge.common.errors import InputError
+from edge.common.weights import Weights
 from edge.photos.blueberry import BLUEBERRY
 from edge.photos.fruit import Fruit
 from edge.photos.method import CountSettings, Region
@@ -30,6 +31,8 @@ class Options:
     units: str | None = None
     region: Region = Region.CROP
     boxes: bool = False
+    weights: Weights | None = None
+    """None takes the field file's."""
     berry_model: Path | None = None
     bush_model: Path | None = None
     backend: str = "auto"
@@ -42,6 +45,12 @@ class Options:
             raise InputError("--picked, --calibration and --pvr each set the PVR; give one of them.")
         if self.field and (self.area_m2 or self.bushes):
             raise InputError(f"--field describes the field; leave out --area and --{self.fruit.plants}.")
+        if self.weights == Weights.OPEN and not (self.berry_model or self.fruit.has_open_weights):
+            raise InputError(
+                f"there are no open weights for the {self.fruit.name}; train a model with edge-model train "
+                f"--task {self.fruit.model_task} --start scratch and give it as --berry-model, "
+                "or for non-commercial use add --weights standard."
+            )
         if self.bush_model and not self.fruit.has_plant_model:
             raise InputError(
                 f"--bush-model does not find {self.fruit.plants}; leave it out, and frame one "
@@ -60,4 +69,7 @@ class Options:
 
     @property
     def count_settings(self) -> CountSettings:
-        return CountSettings(self.fruit, self.region, self.berry_model, self.bush_model, self.backend)
+        weights = Weights(self.weights or Weights.STANDARD)
+        return CountSettings(
+            self.fruit, self.region, self.berry_model, self.bush_model, self.backend, weights
+        )

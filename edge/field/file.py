@@ -53,6 +53,7 @@ def read_field(path: Path, note: Note = no_notes) -> Field:
         table, keys.BLOCK | keys.FARM, str(path), ("block", "keep_out", "flight", "camera")
     )
     name, units = farm.pop("name", path.stem), farm.pop("units", None)
+    weights = farm.pop("weights", Field.weights)
     # Before the blocks, so that a pond in the boundary file is not taken for one.
     keep_outs = tuple(
         KeepOut(values["name"], places.keep_out(values, f'{path}: keep_out "{values["name"]}"'))
@@ -75,6 +76,7 @@ def read_field(path: Path, note: Note = no_notes) -> Field:
         FlightSettings(**keys.parse_table(table.get("flight", {}), keys.FLIGHT, f"{path}: [flight]")),
         _camera(keys.parse_table(table.get("camera", {}), keys.CAMERA, f"{path}: [camera]"), path),
         units or units_of(spacings[0]),
+        weights,
     )
     _check_layout(field, path)
     places.note_unused()

@@ -6,6 +6,7 @@ from typing import Any
 
 from edge.common.errors import InputError
 from edge.common.units import ANGLE, AREA, DURATION, LENGTH, MASS, SHARE, SPEED, UNITS, Dimension
+from edge.common.weights import Weights
 from edge.field.frame import LatLon
 from edge.field.model import SpotHeight
 from edge.field.outline import check_position
@@ -109,7 +110,11 @@ def ground_height(typed: Any, name: str) -> Any:
 
 Keys = dict[str, tuple[str, Parser]]
 
-FARM: Keys = {"name": ("name", text), "units": ("units", choice(*UNITS))}
+FARM: Keys = {
+    "name": ("name", text),
+    "units": ("units", choice(*UNITS)),
+    "weights": ("weights", choice(*Weights)),
+}
 PLACE: Keys = {"name": ("name", text), "boundary": ("boundary", boundary), "feature": ("feature", names)}
 KEEP_OUT: Keys = PLACE | {"margin": ("margin_m", quantity(LENGTH, "0.5 m", "500 m"))}
 BLOCK: Keys = PLACE | {

@@ -1,8 +1,9 @@
 """A farm as the program holds it, in SI units. Plans and flight records store these classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from edge.common.weights import Weights
 from edge.field.frame import LatLon, LocalFrame
 from edge.field.outline import Outline
 from edge.vision.camera import Camera
@@ -97,6 +98,8 @@ class Field:
     camera: CameraSettings = CameraSettings()
     units: str = "metric"
     """A key of `edge.common.units.UNITS`."""
+    weights: Weights = field(default=Weights.STANDARD, compare=False)
+    """A plan is the same plan whichever weights fly it, so that a second battery still resumes it."""
 
     @property
     def frame(self) -> LocalFrame:

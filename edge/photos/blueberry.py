@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from edge.common.files import sha256_of
+from edge.common.weights import Weights
 from edge.photos.fruit import Fruit, Models
 
 if TYPE_CHECKING:
@@ -15,15 +15,15 @@ SIDE_VIEW_CONFIDENCE = 0.4
 """The shipped bush model's own is lower, to find faint crowns from above, and can take ground for a bush."""
 
 
-def _load_models(berry_path: Path | None, bush_path: Path | None, backend: str) -> Models:
+def _load_models(berry_path: Path | None, bush_path: Path | None, backend: str, weights: Weights) -> Models:
     """The shipped bush model is loaded only if a photo needs it; a user's at once, so that a fault shows."""
     from edge.vision.berries import find_berries
     from edge.vision.bushes import find_bushes
     from edge.vision.colour import find_recolouring
-    from edge.vision.detector import BUSH_MODEL, load_berry_detector, load_bush_detector
+    from edge.vision.detector import load_berry_detector, load_bush_detector
 
-    berry = load_berry_detector(berry_path, backend)
-    bush = cache(lambda: load_bush_detector(bush_path, backend))
+    berry = load_berry_detector(berry_path, backend, weights=weights)
+    bush = cache(lambda: load_bush_detector(bush_path, backend, weights=weights))
 
     def find_plants(photo: "Photo") -> "Detections":
         found = find_bushes(photo, bush())
@@ -32,13 +32,11 @@ def _load_models(berry_path: Path | None, bush_path: Path | None, backend: str) 
     return Models(
         berry,
         find_berries=lambda photo, box: find_berries(photo, berry, box),
-        plant_sha256=bush().sha256 if bush_path else _shipped_sha256(BUSH_MODEL),
+        plant_sha256=bush().sha256 if bush_path else weights.sha256("bush"),
         find_plants=find_plants,
         find_recolouring=find_recolouring,
     )
 
-
-_shipped_sha256 = cache(sha256_of)
 
 BLUEBERRY = Fruit(
     name="blueberry",
@@ -48,6 +46,7 @@ BLUEBERRY = Fruit(
     classes=("green", "blue"),
     colours_rgb=((0, 230, 0), (0, 70, 255)),
     load_models=_load_models,
+    model_task="berry",
     ripe_class=1,
     has_plant_model=True,
     pvr_by_canopy=True,

@@ -103,7 +103,7 @@ def _orders(settings: CountSettings) -> tuple[Order, Order]:
         method = replace(LocalCounter(replace(settings, backend="auto")).method(), backend=settings.backend)
     else:
         method = LocalCounter(settings).method()
-    order = Order(settings.fruit, method, runtime(method.backend))
+    order = Order(settings.fruit, settings.weights, method, runtime(method.backend))
     own = {"berry_model": settings.berry_model, "bush_model": settings.bush_model}
     files = {name: path.read_bytes() for name, path in own.items() if path}
     return replace(order, model_files=None if files else {}), replace(order, model_files=files)

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from distributed import get_worker
 
 from edge.common.errors import InputError
+from edge.common.weights import Weights
 from edge.photos.counter import LocalCounter
 from edge.photos.fruit import Fruit
 from edge.photos.method import CountSettings, Method
@@ -26,6 +27,7 @@ class Order:
     """How to count. A worker that would do it any other way refuses."""
 
     fruit: Fruit
+    weights: Weights
     method: Method
     runtime: str | None
     model_files: dict[str, bytes] | None = field(default=None, compare=False, repr=False)
@@ -69,6 +71,7 @@ def _counter(order: Order) -> tuple[LocalCounter, TemporaryDirectory[str]]:
             fruit=order.fruit,
             region=method.region,
             backend=method.backend,
+            weights=order.weights,
             berry_model=paths.get("berry_model"),
             bush_model=paths.get("bush_model"),
         )

@@ -55,7 +55,7 @@ class LocalCounter:
         if not hasattr(self._of_thread, "models"):
             settings = self._settings
             self._of_thread.models = settings.fruit.load_models(
-                settings.berry_model, settings.bush_model, settings.backend
+                settings.berry_model, settings.bush_model, settings.backend, settings.weights
             )
         models: Models = self._of_thread.models
         return models

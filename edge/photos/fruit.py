@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from edge.common.weights import Weights
+
 if TYPE_CHECKING:
     from edge.vision.colour import Recolouring
     from edge.vision.detections import Box, Detections
@@ -45,8 +47,10 @@ class Fruit:
     """The count columns, by class number."""
     colours_rgb: tuple[tuple[int, int, int], ...]
     """The colour that marks each class: one that neither the fruit nor the foliage has."""
-    load_models: Callable[[Path | None, Path | None, str], Models]
-    """Takes the user's own berry and plant models, if any, and the back end's name."""
+    load_models: Callable[[Path | None, Path | None, str, Weights], Models]
+    """Takes the user's own berry and plant models, if any, the back end's name, and the set for the rest."""
+    model_task: str
+    """The name of its berry model among the shipped weights, and in `edge-model`."""
     ripe_class: int | None = None
     """None if its model can't tell ripe berries."""
     has_plant_model: bool = False
@@ -61,3 +65,7 @@ class Fruit:
     None if they differ too much even for that.
     """
     why_calibrate: str
+
+    @property
+    def has_open_weights(self) -> bool:
+        return Weights.OPEN.model(self.model_task).is_file()

@@ -5,6 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from edge import __version__
+from edge.common.weights import Weights
 from edge.photos.fruit import Fruit
 
 COUNTING_REVISION = 2
@@ -32,6 +33,7 @@ class CountSettings:
     berry_model: Path | None = None
     bush_model: Path | None = None
     backend: str = "auto"
+    weights: Weights = Weights.STANDARD
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from edge.field.model import Block, Field
 from edge.field.rows import rows_at
 from edge.photos.fruit import Fruit
 from edge.photos.method import Method
+from edge.report.terms import Terms, terms_of
 from edge.surveys.bushes import Bush
 from edge.surveys.survey import Surveys
 from edge.surveys.views import View
@@ -53,6 +54,10 @@ class Results:
     @property
     def bushes(self) -> tuple[Bush, ...]:
         return self.surveys.bushes
+
+    @property
+    def terms(self) -> Terms:
+        return terms_of(self.method, self.fruit)
 
     @cached_property
     def counted(self) -> list[View]:

@@ -49,6 +49,7 @@ def summary(results: Results) -> dict[str, Any]:
             **{name: _as_text(value) for name, value in results.inputs.items()},
         },
         "method": asdict(results.method),
+        "weights": asdict(results.terms),
     }
 
 

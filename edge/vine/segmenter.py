@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.common.errors import InputError
+from edge.common.weights import Weights
 from edge.vine.masks import CANOPY_CLASSES
 from edge.vision.backends import UnusableModel
 from edge.vision.images import Image, Photo, padded
-from edge.vision.network import WEIGHTS, Network
+from edge.vision.network import Network
 from edge.vision.tiling import tiles
 
 CLASSES_BY_TASK = {"grape": ("cluster", "centre", "contour"), "canopy": CANOPY_CLASSES, "bud": ("bud",)}
@@ -51,7 +52,7 @@ class Segmenter(Network):
 def load_segmenter(task: str, path: Path | None = None, backend: str = "auto", threads: int = 1) -> Segmenter:
     if path is None and task == "bud":
         raise InputError("no bud weights are shipped; train yours with edge-model train --task bud.")
-    return Segmenter(path or WEIGHTS / f"{task}.onnx", task, backend, threads)
+    return Segmenter(path or Weights.STANDARD.model(task), task, backend, threads)
 
 
 def segment_canopy(photo: Photo, segmenter: Segmenter) -> NDArray[np.uint8]:

@@ -9,15 +9,13 @@ import cv2
 import numpy as np
 
 from edge.common.errors import InputError
+from edge.common.weights import Weights
 from edge.vision.classes import IGNORED, map_classes
 from edge.vision.detections import BERRY_CLASSES, BUSH_CLASSES, Detections
 from edge.vision.images import Image, padded
-from edge.vision.network import WEIGHTS, Network
+from edge.vision.network import Network
 from edge.vision.tiling import split_in_parts
 from edge.vision.yolo import box_cap, choose_decoder, suppress_duplicates
-
-BERRY_MODEL = WEIGHTS / "berry.onnx"
-BUSH_MODEL = WEIGHTS / "bush.onnx"
 
 # YOLOv5's own default, for files that carry no threshold.
 DEFAULT_MAX_IOU = 0.45
@@ -81,9 +79,13 @@ class Detector(Network):
         return Detections.join(found)
 
 
-def load_berry_detector(path: Path | None = None, backend: str = "auto", threads: int = 1) -> Detector:
-    return Detector(path or BERRY_MODEL, BERRY_CLASSES, backend, threads)
+def load_berry_detector(
+    path: Path | None = None, backend: str = "auto", threads: int = 1, weights: Weights = Weights.STANDARD
+) -> Detector:
+    return Detector(path or weights.model("berry"), BERRY_CLASSES, backend, threads)
 
 
-def load_bush_detector(path: Path | None = None, backend: str = "auto", threads: int = 1) -> Detector:
-    return Detector(path or BUSH_MODEL, BUSH_CLASSES, backend, threads)
+def load_bush_detector(
+    path: Path | None = None, backend: str = "auto", threads: int = 1, weights: Weights = Weights.STANDARD
+) -> Detector:
+    return Detector(path or weights.model("bush"), BUSH_CLASSES, backend, threads)

@@ -16,8 +16,6 @@ from edge.common.files import sha256_of
 from edge.vision.backend_choice import open_backend
 from edge.vision.backends import UnusableModel
 
-WEIGHTS = Path(__file__).parents[1] / "weights"
-
 # YOLOv5's own default, for files that carry no threshold.
 DEFAULT_CONFIDENCE = 0.25
 

@@ -34,7 +34,7 @@ def check_at_bench(
     The gimbal is swept only if `sweep_corners` describes the checkerboard to look for.
     """
     field = plan.survey.field
-    with open_devices(options, field.camera, tell) as devices:
+    with open_devices(options, field, tell) as devices:
         checks = run_preflight(plan, devices)
         if options.camera.startswith("csi:"):
             tell(lens_advice(options.camera.removeprefix("csi:"), field.camera))

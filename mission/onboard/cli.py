@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from edge.common.command import BackendOption, new_app, run
+from edge.common.command import BackendOption, WeightsOption, new_app, run
 from edge.common.errors import InputError
 
 app = new_app("Fly a plan from the drone's own computer.")
@@ -47,6 +47,7 @@ def run_service(
     ] = False,
     system: System = 1,
     camera_delay: Delay = 0.05,
+    weights: WeightsOption = None,
     bush_model: BushModel = None,
     backend: BackendOption = "auto",
 ) -> None:
@@ -57,7 +58,7 @@ def run_service(
     from mission.plan.plan import read_plan
 
     options = DeviceOptions(connect, camera, card, system, camera_delay, bush_model, backend)
-    fly_on_devices(read_plan(plan), options, arm, shadow, _print_now)
+    fly_on_devices(read_plan(plan).with_weights(weights), options, arm, shadow, _print_now)
 
 
 @app.command()
@@ -68,6 +69,7 @@ def check(
     card: CardPath,
     system: System = 1,
     camera_delay: Delay = 0.05,
+    weights: WeightsOption = None,
     bush_model: BushModel = None,
     backend: BackendOption = "auto",
     focus: Annotated[float, Option(min=0, metavar="SECONDS", help="How long to show the focus score.")] = 2,
@@ -86,7 +88,7 @@ def check(
 
     options = DeviceOptions(connect, camera, card, system, camera_delay, bush_model, backend)
     board = _pair(corners, "--corners 9x6") if sweep else None
-    checks = check_at_bench(read_plan(plan), options, focus, board, _print_now)
+    checks = check_at_bench(read_plan(plan).with_weights(weights), options, focus, board, _print_now)
     for each in checks:
         print(f"ok    {each.topic}" if each.passed else f"FAIL  {each.topic}: {each.why}. {each.fix}.")
     raise Exit(not all(each.passed for each in checks))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edge.common.errors import InputError
-from edge.field.model import CameraSettings
+from edge.field.model import Field
 from edge.vision.detector import load_bush_detector
 from mission.cameras.choice import open_camera
 from mission.link.ports import open_port
@@ -28,15 +28,13 @@ class DeviceOptions:
 
 
 @contextmanager
-def open_devices(
-    options: DeviceOptions, settings: CameraSettings, tell: Callable[[str], None]
-) -> Iterator[Devices]:
+def open_devices(options: DeviceOptions, field: Field, tell: Callable[[str], None]) -> Iterator[Devices]:
     if not options.card.is_dir():
         raise InputError(f"{options.card} is not a folder; put the card in, or make the folder.")
-    detector = load_bush_detector(options.bush_model, options.backend)
+    detector = load_bush_detector(options.bush_model, options.backend, weights=field.weights)
     tell(f"Bush detector on {detector.backend_name}")
     with (
-        closing(open_camera(options.camera, settings, options.camera_delay_s)) as camera,
+        closing(open_camera(options.camera, field.camera, options.camera_delay_s)) as camera,
         closing(open_port(options.link_url)) as port,
     ):
         yield Devices(port, camera, detector, options.card, options.system)
@@ -46,7 +44,7 @@ def fly_on_devices(
     plan: Plan, options: DeviceOptions, self_arming: bool, shadow: bool, tell: Callable[[str], None]
 ) -> None:
     """Runs the service until the aircraft has landed."""
-    with open_devices(options, plan.survey.field.camera, tell) as devices:
+    with open_devices(options, plan.survey.field, tell) as devices:
         service = Service(plan, devices, self_arming, shadow, tell)
         fly(service)
     if service.card.error:

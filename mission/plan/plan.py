@@ -1,7 +1,7 @@
 """The plan: a Survey, the airspace round it and the sorties that fly it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
@@ -10,6 +10,7 @@ import shapely
 
 from edge.common.errors import InputError
 from edge.common.versioned_json import from_json
+from edge.common.weights import Weights
 from edge.field.frame import LatLon
 from edge.field.geometry import Geometry
 from edge.field.model import Field
@@ -62,6 +63,11 @@ class Plan:
             no_fly=Outline.of(airspace.no_fly, frame),
             survey=survey,
         )
+
+    def with_weights(self, weights: Weights | None) -> "Plan":
+        """None keeps the field file's. The flight record carries them, so that the count uses them too."""
+        field = replace(self.survey.field, weights=weights or self.survey.field.weights)
+        return replace(self, survey=replace(self.survey, field=field))
 
     @cached_property
     def airspace(self) -> Airspace:

@@ -7,6 +7,7 @@ import torch
 
 from edge.common.cores import usable_cores
 from edge.common.errors import InputError
+from edge.common.weights import Weights
 from edge.vine.segmenter import Segmenter
 from models.segmenting.checkpoints import SegmenterCheckpoint, export, read_checkpoint, write_checkpoint
 from models.segmenting.evaluate import evaluate
@@ -30,8 +31,10 @@ class SegmenterTraining:
             find_segmenter_architecture(settings.task, settings.architecture),
         )
         shipped = SHIPPED / f"{settings.task}.safetensors"
-        self._start = settings.start or ("shipped" if shipped.exists() else "imagenet")
-        if self._start == "shipped":
+        if settings.starting_weights is Weights.OPEN:
+            raise InputError("there are open weights only for berry and bush; use --start scratch.")
+        self._start = settings.start or (str(shipped) if shipped.exists() else "imagenet")
+        if settings.starting_weights:
             self._start = str(shipped)
         if self._start not in ("imagenet", "scratch"):
             trained = read_checkpoint(Path(self._start)).architecture

@@ -1,6 +1,7 @@
 """Training a detector: what train.py needs to know of one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -8,6 +9,7 @@ from scipy.special import logit
 
 from edge.common.cores import usable_cores
 from edge.common.errors import InputError
+from edge.common.weights import Weights
 from edge.vision.classes import CLASSES_BY_TASK
 from edge.vision.detector import Detector
 from edge.vision.network import DEFAULT_CONFIDENCE
@@ -50,10 +52,12 @@ class DetectorTraining:
 
 def _starting_point(settings: Settings) -> tuple[Architecture, Path | None]:
     architecture = find_architecture(settings.task, settings.architecture)
-    start = settings.start or ("shipped" if architecture == find_architecture(settings.task) else "scratch")
-    if start == "scratch":
+    if settings.start is None and architecture == find_architecture(settings.task):
+        settings = replace(settings, start=Weights.STANDARD)
+    if settings.start is None or settings.start == "scratch":
         return architecture, None
-    path = SHIPPED / f"{settings.task}.pt" if start == "shipped" else Path(start)
+    weights = settings.starting_weights
+    path = SHIPPED / f"{weights.stem(settings.task)}.pt" if weights else Path(settings.start)
     trained = read_checkpoint(path).architecture
     if trained is None:  # it brings its own network, and is fed as the paper's is
         return find_architecture(settings.task, "yolov5s"), path

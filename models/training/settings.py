@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from edge.common.cores import usable_cores
+from edge.common.weights import Weights
 
 SHIPPED = Path(__file__).parents[1] / "checkpoints"
 
@@ -16,7 +17,7 @@ class Settings:
     task: str = "berry"
     architecture: str | None = None
     start: str | None = None
-    """A checkpoint, "shipped", "imagenet" or "scratch"; by default the shipped one, where it fits."""
+    """A checkpoint, "standard", "open", "imagenet" or "scratch"; by default "standard", where it fits."""
     epochs: int = 40
     minutes: float | None = None
     """How long each fold trains, in place of `epochs`."""
@@ -28,6 +29,11 @@ class Settings:
     learning_rate: float | None = None
     workers: int | None = None
     seed: int = 0
+
+    @property
+    def starting_weights(self) -> Weights | None:
+        """The shipped set that `start` names, if it names one. "shipped" is the standard set."""
+        return {"shipped": Weights.STANDARD, **{str(each): each for each in Weights}}.get(self.start or "")
 
     @property
     def feeding_workers(self) -> int:

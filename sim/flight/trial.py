@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from edge.common.weights import Weights
 from edge.field.frame import LocalFrame
 from edge.field.model import Block, CameraSettings, Field, FlightSettings
 from edge.field.outline import Outline
@@ -37,6 +38,7 @@ class Trial:
     gps_drift_m: float = 0.0
     shaken_share: float = 0.0
     fault: InjectedFault | None = None
+    weights: Weights = Weights.STANDARD
 
     def orchard(self) -> Orchard:
         """Home is on the headland, at the origin."""
@@ -62,7 +64,7 @@ class Trial:
             hedge=self.hedge,
         )
         flight = replace(self.flight, home=frame.origin)
-        farm = Field(f"Simulated orchard {self.seed}", (block,), (), flight, self.camera, "us")
+        farm = Field(f"Simulated orchard {self.seed}", (block,), (), flight, self.camera, "us", self.weights)
         return make_plan(farm, self.sampling, self.samples, self.seed)
 
     @property

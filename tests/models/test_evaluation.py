@@ -10,8 +10,9 @@ import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
+from edge.common.weights import Weights
 from edge.vision.detections import BERRY_CLASSES, Detections
-from edge.vision.detector import BERRY_MODEL, BUSH_MODEL, load_berry_detector
+from edge.vision.detector import load_berry_detector
 from edge.vision.labels import start_yolo_folder, write_labelled_image
 from edge.vision.matching import match_boxes, match_points, scores
 from models.data.folders import read_folder
@@ -117,7 +118,9 @@ def test_renaming_makes_someone_s_model_usable(tmp_path):
     assert found.class_ids.tolist() == [1]
 
 
-@pytest.mark.parametrize("path", [BERRY_MODEL, BUSH_MODEL], ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", [Weights.STANDARD.model(task) for task in ("berry", "bush")], ids=lambda path: path.stem
+)
 def test_shipped_models_are_valid_fp16_and_within_tensorrt_8_2(path):
     model = onnx.load(path)
     onnx.checker.check_model(model, full_check=True)

@@ -55,15 +55,15 @@ class ColourDetector:
     detect_tile = detect
 
 
-def berry_detector(path, backend):
-    return ColourDetector(BERRY_RGB, 8, path.name if path else "berry")
+def berry_detector(path, backend, weights):
+    return ColourDetector(BERRY_RGB, 8, path.name if path else weights.stem("berry"))
 
 
-def bush_detector(path, backend):
-    return ColourDetector([LEAF_RGB], 2000, path.name if path else "bush")
+def bush_detector(path, backend, weights):
+    return ColourDetector([LEAF_RGB], 2000, path.name if path else weights.stem("bush"))
 
 
-def _drawn_models(berry_path, bush_path, backend):
+def _drawn_models(berry_path, bush_path, backend, weights):
     berry = ColourDetector(BERRY_RGB, 8, berry_path.read_text())
     return Models(berry, lambda photo, box: find_berries(photo, berry, box))
 

@@ -4,11 +4,11 @@ import PIL.Image
 import pytest
 
 from edge.common.errors import InputError
+from edge.common.weights import Weights
 from edge.vine.berries import BERRY_SPACING_PX, find_grapes
 from edge.vine.masks import class_scores, confusion, read_mask, write_mask
 from edge.vine.segmenter import CLASSES_BY_TASK, load_segmenter
 from edge.vision.detections import Detections
-from edge.vision.detector import BERRY_MODEL
 from edge.vision.images import Photo
 from edge.vision.matching import match_points, scores
 from models.segmenting.evaluate import evaluate
@@ -61,7 +61,7 @@ def test_a_box_limits_the_search_and_keeps_the_photo_s_pixels(by_colour):
 
 
 def test_another_task_s_model_is_refused(by_colour):
-    for task, path in (("canopy", by_colour.path), ("grape", BERRY_MODEL)):
+    for task, path in (("canopy", by_colour.path), ("grape", Weights.STANDARD.model("berry"))):
         with pytest.raises(InputError, match=f"not made by edge-model train --task {task}"):
             load_segmenter(task, path)
     with pytest.raises(InputError, match="no bud weights are shipped"):

@@ -5,10 +5,11 @@ import pytest
 from onnx import TensorProto
 
 from edge.common.errors import InputError
+from edge.common.weights import Weights
 from edge.vision.berries import find_berries
 from edge.vision.classes import IGNORED, map_classes
 from edge.vision.detections import BERRY_CLASSES
-from edge.vision.detector import BUSH_MODEL, load_berry_detector, load_bush_detector
+from edge.vision.detector import load_berry_detector, load_bush_detector
 from edge.vision.images import Photo
 from tests.networks import write_capped_detector, write_network
 from tests.scenes import encoded
@@ -99,7 +100,7 @@ def test_a_file_that_is_no_model_says_why(tmp_path, backend, name, why, content)
 
 def test_the_bush_model_is_refused_as_a_berry_model():
     with pytest.raises(InputError, match=r"none of its classes \(bush\) means green or blue"):
-        load_berry_detector(BUSH_MODEL)
+        load_berry_detector(Weights.STANDARD.model("bush"))
 
 
 def test_names_that_growers_use():

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 
+from edge.common.weights import Weights
 from edge.photos.blueberry import BLUEBERRY
 from edge.vision.berries import berries_at_scale, find_berries
 from edge.vision.bushes import centre_bush, find_bushes
@@ -119,4 +120,4 @@ def test_real_side_views_that_were_not_trained_on(bush, shared):
 
 def test_real_gravel_is_no_bush_to_count(shared):
     gravel = Photo.open(shared / "data/drone-photos/MAX_0063.jpg").pixels(0.5, (3000, 3200, 3600, 3648))
-    assert len(BLUEBERRY.load_models(None, None, "auto").find_plants(as_photo(gravel))) == 0
+    assert len(BLUEBERRY.load_models(None, None, "auto", Weights.STANDARD).find_plants(as_photo(gravel))) == 0
