@@ -5,24 +5,41 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from edge.estimate.uncertain import Error, Estimate
+from edge.estimate.uncertain import Error, Estimate, Source
 
 TARGET_MARGIN = 0.10
 MAX_GROWTH = 50
-# Coefficients of variation in the paper's Tables 18 to 20: of berries on a bush, and of picked over seen.
 BUSH_SPREAD = 0.33
-PVR_SCATTER = 0.33
+"""The coefficient of variation of the berries on a bush, in the paper's Tables 18 to 20."""
+UNEXPLAINED_BY_SIDES = {1: 0.71, 2: 0.61}
+"""The share of that spread which is left once a bush has been photographed from one side, or from both.
+
+The first is what a count leaves if it scatters as much as the bushes do, as in the paper. The second side
+gains what it does on rendered bushes.
+"""
+ALIKE_IN_A_STRETCH = 0.2
+"""The correlation between the crops of two bushes in one stretch of row, in simulated orchards."""
 
 
-def expected_margin(samples: int, picks: int) -> float:
-    """The 95 % margin as a share of the yield, if bushes vary as the paper's. No picks: sampling only."""
-    if picks < 2:
-        sd = math.hypot(BUSH_SPREAD, PVR_SCATTER) / math.sqrt(samples)
-        return Estimate(1.0, {("sampling", ""): Error(sd, max(samples - 1, 1))}).margin
-    picks = min(picks, samples)
-    sampling = Error(BUSH_SPREAD / math.sqrt(samples), max(samples - 1, 1))
-    pvr = Error(PVR_SCATTER * math.sqrt(1 / picks - 1 / samples), max(picks - 1, 1))
-    return Estimate(1.0, {("sampling", ""): sampling, ("pvr", ""): pvr}).margin
+def expected_error(samples: int, picks: int, bushes_per_sample: float = 1, sides: int = 1) -> float:
+    """The standard error of a survey's yield, as a share of it. A sample is a point or a stretch of row."""
+    return math.sqrt(_expected(samples, picks, bushes_per_sample, sides).variance())
+
+
+def expected_margin(samples: int, picks: int, bushes_per_sample: float = 1, sides: int = 1) -> float:
+    """The same as a 95 % margin. With under two picks, both are of the sampling alone."""
+    return _expected(samples, picks, bushes_per_sample, sides).margin
+
+
+def _expected(samples: int, picks: int, bushes_per_sample: float, sides: int) -> Estimate:
+    bushes = samples * bushes_per_sample
+    sampling_sd = BUSH_SPREAD * math.sqrt((1 + (bushes_per_sample - 1) * ALIKE_IN_A_STRETCH) / bushes)
+    errors: dict[Source, Error] = {("sampling", ""): Error(sampling_sd, max(samples - 1, 1))}
+    if picks >= 2:
+        picked = min(picks, bushes)
+        sd = BUSH_SPREAD * UNEXPLAINED_BY_SIDES[sides] * math.sqrt(1 / picked - 1 / bushes)
+        errors["pvr", ""] = Error(sd, max(picked - 1, 1))
+    return Estimate(1.0, errors)
 
 
 @dataclass(frozen=True)

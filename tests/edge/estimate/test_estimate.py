@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks import estimator
 from edge.estimate.crop import Crop
-from edge.estimate.precision import expected_margin, ways_to_target
+from edge.estimate.precision import expected_error, expected_margin, ways_to_target
 from edge.estimate.pvr import Pvr, pvr_from_harvests, pvr_from_picks
 from edge.estimate.sampling import SampledBush, Visit, berries_per_bush, catchment_m2, mean_seen, stand_share
 from edge.estimate.uncertain import Error, Estimate, total
@@ -108,7 +108,13 @@ def test_advice_names_the_effort_that_helps():
     assert efforts(0, 0.102) == [(0, 30)]
     assert efforts(0.0721, 0.0721) == [(120, 30)]
     assert efforts(0.03, 0.03) == []
+
+
+def test_the_expected_error_falls_with_picks_bushes_and_sides():
     assert expected_margin(80, 40) < expected_margin(40, 20) < expected_margin(40, 10)
+    assert expected_error(10, 10) == expected_error(10, 10, sides=2) == pytest.approx(0.33 / math.sqrt(10))
+    assert expected_error(200, 10) < expected_error(20, 10, bushes_per_sample=10) < expected_error(20, 10)
+    assert expected_error(20, 10, 10, sides=2) < expected_error(20, 10, 10)
 
 
 @pytest.mark.parametrize("sampling", ["point", "row"])
