@@ -1,21 +1,23 @@
 """Flights over random farms, in random worlds and with random faults. None may end unsafely.
 
-python benchmarks/random_flights.py [--flights 200] [--first-seed 6000] [--workers 1]
+python benchmarks/random_flights.py [--flights 200] [--first-seed 6000] [--workers 1] [--rows]
 """
 
 import argparse
 import math
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import fmean, pstdev
 from tempfile import TemporaryDirectory
 
-from sim.flight.random_case import WITHOUT_GPS, bush_count_errors, random_case
+from sim.flight.random_case import ROW_CHANCE, WITHOUT_GPS, bush_count_errors, random_case
+from sim.flight.scoring import plants_by_bush, wrongly_joined
 
 
-def fly(seed: int) -> dict:
-    case = random_case(seed)
+def fly(seed: int, row_chance: float) -> dict:
+    case = random_case(seed, row_chance)
     with TemporaryDirectory() as folder:
         flown = case.fly(Path(folder, "card"))
     last = flown.sorties[-1]
@@ -38,6 +40,8 @@ def fly(seed: int) -> dict:
         "count_errors": list(bush_count_errors(flown).values()),
         "photos": len(flown.photos),
         "of_no_bush": sum(each.bush is None for each in flown.photos),
+        "bushes": len(plants_by_bush(flown.photos)),
+        "wrongly_joined": wrongly_joined(flown.photos),
     }
 
 
@@ -46,15 +50,17 @@ def main() -> None:
     parser.add_argument("--flights", type=int, default=200)
     parser.add_argument("--first-seed", type=int, default=6000)
     parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--rows", action="store_true", help="row sampling in every flight")
     args = parser.parse_args()
-    results = []
+    results, fly_one = [], partial(fly, row_chance=1 if args.rows else ROW_CHANCE)
     with ProcessPoolExecutor(args.workers) as pool:
-        for each in pool.map(fly, range(args.first_seed, args.first_seed + args.flights)):
+        for each in pool.map(fly_one, range(args.first_seed, args.first_seed + args.flights)):
             results.append(each)
             counts = " ".join(f"{error:+.0%}" for error in each["count_errors"])
             print(
                 f"seed {each['seed']}: {each['clearance_m']:.1f} m clear; {each['ending']} {each['cause']}; "
-                f"{each['photos']} photos, {each['of_no_bush']} of no bush; counts {counts}",
+                f"{each['photos']} photos, {each['of_no_bush']} of no bush, "
+                f"{each['wrongly_joined']} wrongly joined; counts {counts}",
                 *(f"UNSAFE: {ending}" for ending in each["unsafe"]),
                 flush=True,
             )
@@ -69,6 +75,8 @@ def main() -> None:
     print(f"Without GPS: {len(lost)} flights, {sum(each['keep_out_s'] > 0 for each in lost)} over a keep-out")
     of_no_bush, photos = (sum(each[key] for each in results) for key in ("of_no_bush", "photos"))
     print(f"Photos of no bush: {of_no_bush} of {photos}")
+    wrong, bushes = (sum(each[key] for each in results) for key in ("wrongly_joined", "bushes"))
+    print(f"Bushes wrongly joined or split: {wrong} of {bushes}")
     print(
         f"Bush count of {len(errors)} blocks: {fmean(errors):+.1%} ± {pstdev(errors):.1%}, "
         f"{sum(abs(error) <= 0.1 for error in errors)} within 10 %, worst {max(errors, key=abs):+.0%}"

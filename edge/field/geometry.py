@@ -14,8 +14,11 @@ GPS_ERROR_M = 2.5
 MAX_SMEAR_M = 0.002
 MID_CANOPY_SHARE = 0.42
 """The middle of a typical bush, as a share of the height of the tallest."""
-PHOTO_INTERVAL_S = 1.5
-PASS_SPEEDS_M_S = (0.2, 1.0)
+STILL_INTERVALS_S = {"onboard": 0.8, "trigger": 1.5}
+"""A triggered camera can go no faster, as its photos are matched by times that are given to the second."""
+SLOWEST_PASS_M_S = 0.2
+FASTEST_PASS_M_S = {"gimbal": 1.5, "servo": 1.0, "fixed": 1.0}
+"""A camera that leans with the airframe is also smeared by its rocking."""
 
 
 @dataclass(frozen=True)
@@ -91,8 +94,10 @@ class Geometry:
     @property
     def pass_speed_m_s(self) -> float:
         # A quarter of the smear is left for the gimbal's own movement.
-        sharp_m_s = 0.75 * MAX_SMEAR_M / self.field.camera.exposure_s
-        return min(sharp_m_s, self.spacing_m / PHOTO_INTERVAL_S, PASS_SPEEDS_M_S[1])
+        camera = self.field.camera
+        sharp_m_s = 0.75 * MAX_SMEAR_M / camera.exposure_s
+        interval_s = camera.still_interval_s or STILL_INTERVALS_S[camera.stills]
+        return min(sharp_m_s, self.spacing_m / interval_s, FASTEST_PASS_M_S[camera.mount])
 
     @property
     def reach_m(self) -> float:

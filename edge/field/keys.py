@@ -159,6 +159,7 @@ CAMERA: Keys = {
     "pitch_offset": ("pitch_offset_deg", quantity(ANGLE, "-45 deg", "45 deg")),
     "settling_time": ("settling_time_s", quantity(DURATION, "0 s", "10 s")),
     "stills": ("stills", choice("onboard", "trigger")),
+    "still_interval": ("still_interval_s", quantity(DURATION, "0.3 s", "5 s")),
 }
 
 

@@ -83,6 +83,8 @@ class CameraSettings:
     pitch_offset_deg: float = 0.0
     settling_time_s: float = 0.5
     stills: Literal["onboard", "trigger"] = "onboard"
+    still_interval_s: float | None = None
+    """The least time from one still to the next. None is what is usual for that kind of `stills`."""
 
     @property
     def still(self) -> Camera:

@@ -10,7 +10,7 @@ from edge.field.outline import Outline
 
 MAX_SAMPLES = 20_000
 PLAN_VERSION = 2
-"""The newest of plan.json, which edge-plan writes and edge-count reads the survey from. 2 has strips."""
+"""The newest of plan.json, which edge-count reads the survey from. 2 has strips, or both sides of a row."""
 
 Sampling = Literal["point", "row"]
 Side = Literal["left", "right"]
@@ -34,8 +34,8 @@ class Stratum:
 class Sample:
     """The bush nearest `point`, or in row sampling each bush from `point` to `end`.
 
-    The estimate takes a point as uniform over its stratum, and a pass as the stretch of row through such
-    a point, from edge to edge. In a whole cell, that is a uniform start on the cell's edge.
+    The estimate takes a point as uniform over its stratum. For a pass, the row through such a point is cut
+    into equal stretches from edge to edge of the stratum, and the pass is the stretch that holds the point.
     """
 
     id: int
@@ -58,6 +58,8 @@ class Survey:
     seed: int
     strata: tuple[Stratum, ...]
     samples: tuple[Sample, ...]
+    both_sides: bool = False
+    """Each pass comes back along the other side of its row, for a second view of every bush."""
 
     def sample(self, sample_id: int) -> Sample:
         return self._samples[sample_id]

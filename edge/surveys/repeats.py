@@ -60,6 +60,12 @@ def _repeats(bushes: Sequence[Bush], spacing_m: float) -> list[Bush]:
     return [bush for bush in bushes if bush in repeats]
 
 
+def _found_on_the_way_back(bush: Bush) -> bool:
+    """Whether its only photos are from the second side of its row."""
+    plan, entry = bush.first.plan, bush.first.photo.entry
+    return bool(plan and entry and plan.both_sides and entry.side != plan.sample(entry.sample).side)
+
+
 def _metres_along(bushes: Sequence[Bush], plan: Survey, sample_id: int) -> dict[Bush, float]:
     sample = plan.sample(sample_id)
     positions = [
@@ -80,6 +86,9 @@ def _attempts(bushes: Sequence[Bush], along_m: dict[Bush, float], spacing_m: flo
 
     attempts = [[bushes[0]]]
     for bush in bushes[1:]:
+        if _found_on_the_way_back(bush):
+            attempts[-1].append(bush)
+            continue
         so_far = attempts[-1]
         paused = (time(bush) - time(so_far[-1])).total_seconds() > MAX_PAUSE_S
         travelled_m, step_m = along_m[so_far[-1]] - along_m[so_far[0]], along_m[bush] - along_m[so_far[-1]]

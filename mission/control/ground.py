@@ -21,6 +21,8 @@ OVERGROWN_M = 0.3
 """A bush that tops the canopy by less may be an error of the altitude, and is still cleared by over 1 m."""
 BESIDE_M = 1.5
 """A bush's height is taken from ground this near, so that a slope adds little to it."""
+LEAP_SHARE = 0.5
+"""Of the canopy's height."""
 MAX_OBSTACLE_M = 2.5
 """Above the canopy. Anything taller is a tree or a building, and no bush is photographed beside it."""
 
@@ -57,15 +59,28 @@ class Ground:
             return self.highest_m
         return max(self.highest_m, min(each.surface_m - each.canopy_m for each in self.doubted[-TO_REACT:]))
 
-    def with_reading(self, new: Reading) -> "Ground":
+    def with_reading(self, new: Reading, grade: complex | None = None) -> "Ground":
+        """`grade` is given along a row: its slope, pointing uphill."""
         if new.surface_m - new.canopy_m <= self.highest_m + STEP_M:
-            return self._believing(new)
+            return self._believing(new, grade)
         doubted = (*self.doubted, new)[-TO_REMEMBER:]
         if len(doubted) < TO_REMEMBER:
             return replace(self, doubted=doubted)
-        return replace(self._believing(min(doubted, key=lambda each: each.surface_m)), doubted=doubted)
+        return replace(self._believing(min(doubted, key=lambda each: each.surface_m), grade), doubted=doubted)
 
-    def _believing(self, new: Reading) -> "Ground":
+    def _believing(self, new: Reading, grade: complex | None) -> "Ground":
+        level = self._taken_as_level(new, grade is not None)
+        if not grade:
+            return level
+        carried = tuple(
+            old._replace(surface_m=old.surface_m + rise_m(grade, new.place - old.place))
+            for old in self.readings
+        )
+        sloping = replace(self, readings=carried)._taken_as_level(new, True)
+        # A slope that was measured wrongly must never lower the floor.
+        return replace(level, likely_m=sloping.likely_m, highest_m=max(level.highest_m, sloping.highest_m))
+
+    def _taken_as_level(self, new: Reading, along_row: bool) -> "Ground":
         kept = [
             old
             for old in self.readings[-MAX_READINGS:]
@@ -96,14 +111,22 @@ class Ground:
             or new.time_s - kept[-1].time_s >= READING_GAP_S
         ):
             kept.append(new)
+        sure = new.canopy_m > 0 and relief_m > 0.3 * new.canopy_m
+        # Along a row the beam may stay on the next one until the ground is forgotten. The ground has not
+        # leapt, so bushes are placed as before, though the floor still allows that it has.
+        on_canopy = along_row and not sure and low_m - self.likely_m > LEAP_SHARE * new.canopy_m
         return Ground(
             tuple(kept),
-            likely_m=max(low_m, least_m),
+            likely_m=least_m if on_canopy else max(low_m, least_m),
             highest_m=highest_m,
-            sure=new.canopy_m > 0 and relief_m > 0.3 * new.canopy_m,
+            sure=sure,
             relief_m=relief_m,
             overgrown_m=overgrown_m,
         )
+
+
+def rise_m(grade: complex, offset_m: complex) -> float:
+    return (offset_m * grade.conjugate()).real
 
 
 def _overgrown_m(new: Reading, earlier: list[Reading]) -> float:

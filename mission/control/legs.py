@@ -38,11 +38,11 @@ def next_sample(state: State, seen: Observation, mission: Mission) -> State:
         return go_home(state.send(Say(news)), seen, mission)
     site, airspace, flight = state.site(mission), mission.plan.airspace, mission.flight
     state = replace(state, visit=Visit(look_at=site.point))
-    out, back = airspace.route(seen.place, site.entry_point), airspace.route(site.entry_point, state.home)
+    out, back = airspace.route(seen.place, site.entry_point), airspace.route(site.exit_point, state.home)
     if out is None or back is None:
         return go_home(state, seen, mission, f"No way to sample {site.id}")
-    needed_s = flying_s(state, seen.place, (*out, *back), mission) + site.duration_s + landing_s(flight)
-    needed_s += ROW_CHECK_S * state.needs_scan(mission)
+    needed_s = flying_s(state, seen.place, out, mission) + flying_s(state, site.exit_point, back, mission)
+    needed_s += site.duration_s + landing_s(flight) + ROW_CHECK_S * state.needs_scan(mission)
     overtime = seen.time_s - state.takeoff_s + needed_s > PLAN_SLACK * flight.battery_time_s
     if state.finished and (overtime or not battery_lasts(state, seen, needed_s)):
         news = f"Change the battery: {state.samples_left(mission)} samples left"

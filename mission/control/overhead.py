@@ -4,6 +4,7 @@ from mission.control.checks import begin_nod
 from mission.control.side import begin_framing, give_up
 from mission.control.signals import Observation
 from mission.control.state import Attempt, Mission, Phase, State
+from mission.control.terrain import working_height_m
 from mission.control.visit import (
     LOOK_TIMEOUT_S,
     MAX_TRIM_M,
@@ -21,7 +22,7 @@ from mission.control.visit import (
     with_visit,
 )
 from mission.places import limited
-from mission.plan.sites import OVERFLY_SPEED_M_S
+from mission.plan.sites import overfly_speed_m_s
 
 CENTRED_M = 0.3
 EMPTY_VIEWS = 5
@@ -45,7 +46,8 @@ def arrive(state: State, seen: Observation, mission: Mission) -> State:
 def overfly(state: State, seen: Observation, mission: Mission) -> State:
     """From the far end of a row sample to its start, for the stand count."""
     site = state.site(mission)
-    state = hover(note_plantings(state, seen, mission), mission, state.visit.look_at, OVERFLY_SPEED_M_S)
+    speed_m_s = overfly_speed_m_s(site.geometry, working_height_m(state, mission))
+    state = hover(note_plantings(state, seen, mission), mission, state.visit.look_at, speed_m_s)
     if not arrived(state, seen, 1.0, float("inf")):
         return state
     if state.visit.look_at != site.point:

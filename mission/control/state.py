@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from edge.field.model import FlightSettings
 from mission.control.beam import Beam
-from mission.control.ground import Ground
+from mission.control.ground import Ground, Reading
 from mission.control.signals import CameraErrors, Command, Observation, Planting, TrackedBush, View
 from mission.places import Place
 from mission.plan.plan import Plan
@@ -96,6 +96,14 @@ class Sent:
     text_s: float = NEVER_S
 
 
+class MappedBush(NamedTuple):
+    """A bush that a pass has dealt with. The map of them outlives their tracks."""
+
+    number: int
+    track: TrackedBush
+    geotag: Place
+
+
 @dataclass(frozen=True)
 class Attempt:
     """The progress made towards a photo of one bush."""
@@ -107,8 +115,12 @@ class Attempt:
     zoom: float = 1.0
     adjustments: int = 0
     shots: int = 0
+    crossing: bool = False
+    """The drone is turning round on its way over the row, and may not see the bush."""
     shot_s: float | None = None
     """When the still that is awaited was ordered."""
+    mapped: MappedBush | None = None
+    """What its last still was recorded as."""
 
 
 @dataclass(frozen=True)
@@ -132,13 +144,21 @@ class Visit:
     """Added to the drone's place, to make up for a camera that the wind's lean points off its mark."""
     trims: int = 0
     plantings: tuple[Planting, ...] = ()
+    profile: tuple[Reading, ...] = ()
+    """The rangefinder's readings on the way over a row."""
+    grade: complex | None = None
+    """Once the pass has begun, the slope that they show where the drone is, pointing uphill."""
     attempt: Attempt | None = None
     overhead: Place | None = None
     """The bush's geotag from above."""
     slant_error: complex = 0j
     """From where the side view puts a bush to where the view from above does."""
-    passed: tuple[TrackedBush, ...] = ()
-    """The map of bushes dealt with, which outlives their tracks."""
+    passed: tuple[MappedBush, ...] = ()
+    """On this side of the row, in order."""
+    first_side: tuple[MappedBush, ...] = ()
+    """Once the drone is on its way back, those that it passed on the other side."""
+    shift: complex = 0j
+    """From where the first side put the bushes near here to where they now seem to be, as GPS drifts."""
     photographed: int = 0
 
 
@@ -181,6 +201,8 @@ class State:
     view: View = field(default_factory=lambda: View(NEVER_S))
     watched_s: float = NEVER_S
     """When a view last came, or watching began."""
+    still_s: float = 0.0
+    """How long stills have lately taken, from the order until the camera and the card can take another."""
     gimbal_proven: bool = False
     nod_start_deg: complex = 0j
     swinging_down: bool = False

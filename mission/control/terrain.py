@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mission.control.ground import TO_REACT, Reading
 from mission.control.signals import Observation, Say
-from mission.control.state import WATCHING, Goal, Mission, State
+from mission.control.state import WATCHING, Goal, Mission, Phase, State
 from mission.places import Place, limited
 from mission.plan.transit import (
     GLIDE,
@@ -39,7 +39,10 @@ def take_range(state: State, seen: Observation, mission: Mission) -> State:
     ground, geometry = state.ground, state.site(mission).geometry
     canopy_m = _canopy_m(state, seen, mission)
     if seen.surface_m is not None:
-        ground = ground.with_reading(Reading(seen.time_s, seen.place, seen.surface_m, canopy_m))
+        reading, visit = Reading(seen.time_s, seen.place, seen.surface_m, canopy_m), state.visit
+        ground = ground.with_reading(reading, visit.grade if state.phase in WATCHING else None)
+        if state.phase is Phase.OVERFLY:
+            state = replace(state, visit=replace(visit, profile=(*visit.profile, reading)))
     if ground.overgrown_m and not state.ground.overgrown_m:
         state = state.send(Say("Bushes exceed canopy_height: flying higher"))
     before_m = working_height_m(state, mission)

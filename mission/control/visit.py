@@ -172,7 +172,13 @@ def _stand(plantings: tuple[Planting, ...], site: Site, first_m: float, last_m: 
 def look_again(state: State, seen: Observation) -> State:
     """After a first miss. The gimbal is tested, as a stuck one looks just like a missing bush."""
     old = state.visit
-    visit = Visit(look_at=old.look_at, passes=old.passes, plantings=old.plantings, misses=old.misses + 1)
+    visit = Visit(
+        look_at=old.look_at,
+        passes=old.passes,
+        plantings=old.plantings,
+        profile=old.profile,
+        misses=old.misses + 1,
+    )
     return replace(state, visit=visit, gimbal_proven=False).enter(Phase.LOOK, seen, LOOK_TIMEOUT_S)
 
 

@@ -55,6 +55,11 @@ class Card:
         self._waiting: list[Callable[[], object]] = []
         self._job: Future[None] | None = None
         self._started_s = clock()
+        self._photos_waiting = self._photos_in_job = 0
+
+    @property
+    def unwritten_photos(self) -> int:
+        return self._photos_waiting + self._photos_in_job
 
     @property
     def busy(self) -> bool:
@@ -74,6 +79,7 @@ class Card:
 
     def add_photo(self, entry: PhotoTaken, data: bytes) -> None:
         name = f"photos/sample-{entry.sample:04}-bush-{entry.bush:03}.jpg"
+        self._photos_waiting += 1
         self._waiting.append(
             lambda: self._recorder.add(replace(entry, file=self._recorder.save_photo(name, data)))
         )
@@ -92,11 +98,13 @@ class Card:
         waited_s = self._clock() - self._started_s
         if self._job and self._job.done():
             self.error, self._job = self.error or str(self._job.exception() or ""), None
+            self._photos_in_job = 0
         elif self._job and waited_s > STALLED_S:
             self.error = "the card has stopped answering"
         if self.error or (not self._job and self.busy and (hurry or self._waiting or waited_s >= FLUSH_S)):
             writes = self._waiting + [partial(self._append, *log) for log in self._logs.items()]
             self._waiting, self._logs = [], {name: bytearray() for name in self._logs}
+            self._photos_in_job, self._photos_waiting = self._photos_waiting, 0
             if not self.error:
                 self._job, self._started_s = self._run("card", partial(self._write, writes)), self._clock()
 

@@ -174,7 +174,7 @@ def _sortie_bytes(plan: Plan) -> float:
     )
     photos = max(
         sum(
-            1 + site.length_m / site.geometry.spacing_m
+            (1 + site.both_sides) * (1 + site.length_m / site.geometry.spacing_m)
             for site in map(plan.sites.__getitem__, sortie.samples)
         )
         for sortie in plan.sorties

@@ -25,6 +25,7 @@ from mission.plan.sites import Site
 
 SAME_BUSH_IOU = 0.5
 SMEAR_SPAN_S = 0.1
+MAX_UNWRITTEN_PHOTOS = 3
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,9 @@ class Photographer:
         self._job: Future[Exposure] | None = None
         self._old_feedback: Message = None
         # A row that is flown again after an interruption must not give old numbers to other bushes.
-        self._numbers_used = {photo.sample: photo.bush for photo in card.earlier.photos}
+        self._numbers_used = {
+            photo.sample: photo.bush for photo in sorted(card.earlier.photos, key=lambda photo: photo.bush)
+        }
 
     def start(self, order: StillOrder) -> None:
         self._order, self._job = order, None
@@ -68,6 +71,9 @@ class Photographer:
 
     def poll(self) -> StillResult | None:
         """The verdict, once. A camera that fails gives none, which the controller times out."""
+        # Holding it back slows the drone to the card's pace, so that photos don't pile up in memory.
+        if self._card.unwritten_photos >= MAX_UNWRITTEN_PHOTOS:
+            return None
         order, feedback = self._order, self._telemetry.latest.get("CAMERA_FEEDBACK")
         if order and self._job and self._job.done() and not self._job.exception():
             return self._record(order, self._job.result())

@@ -3,7 +3,7 @@
 import math
 
 from edge.common.errors import InputError
-from edge.field.geometry import MAX_SMEAR_M, PASS_SPEEDS_M_S, Geometry
+from edge.field.geometry import MAX_SMEAR_M, SLOWEST_PASS_M_S, STILL_INTERVALS_S, Geometry
 from mission.plan.airspace import MARGIN_M
 
 MIN_CLEARANCE_M = 1.5
@@ -65,6 +65,12 @@ def _unusable(geometry: Geometry) -> str | None:
             f"a whole bush does not fit in a photo from {geometry.range_m:.1f} m; "
             "raise distance or clearance, or use a wider lens."
         )
-    if MAX_SMEAR_M / camera.exposure_s < PASS_SPEEDS_M_S[0] / 0.75:
+    if MAX_SMEAR_M / camera.exposure_s < SLOWEST_PASS_M_S / 0.75:
         return f'an exposure of {camera.exposure_s * 1000:g} ms blurs berries; set it to "2 ms" or less.'
+    least_s = STILL_INTERVALS_S["trigger"]
+    if camera.stills == "trigger" and (camera.still_interval_s or least_s) < least_s:
+        return (
+            "a triggered camera's photos are matched by their times, which can't tell such quick ones apart; "
+            f'set still_interval to "{least_s} s" or more.'
+        )
     return None

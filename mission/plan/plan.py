@@ -21,7 +21,7 @@ from mission.plan.airspace import CORNER_ROOM_M, MARGIN_M, Airspace, leg
 from mission.plan.checks import check_geometry
 from mission.plan.route import Sortie, short_order, split_sorties
 from mission.plan.sampling import MIN_STRATA, Grid, draw_survey
-from mission.plan.sites import Site, sites_of
+from mission.plan.sites import Site, sites_of, turned_for_route
 
 PLAN_NAME = "plan.json"
 DEFAULT_SAMPLES = {"point": 40, "row": 12}
@@ -52,9 +52,8 @@ class Plan:
     ) -> "Plan":
         frame = survey.field.frame
         return cls(
-            version=PLAN_VERSION
-            if drone
-            else 1,  # so that earlier releases refuse only what they would misread
+            # So that earlier releases refuse only what they would misread.
+            version=PLAN_VERSION if drone or survey.both_sides else 1,
             manual=manual,
             drone=drone,
             home=latlon_from_place(home, frame),
@@ -77,8 +76,9 @@ class Plan:
     @cached_property
     def sites(self) -> dict[int, Site]:
         """By sample, in flying order."""
-        sites = sites_of(self.survey)
-        return {sample: sites[sample] for sortie in self.sorties for sample in sortie.samples}
+        sites, home = sites_of(self.survey), place_from_latlon(self.home, self.survey.field.frame)
+        in_order = [sites[sample] for sortie in self.sorties for sample in sortie.samples]
+        return {site.id: site for site in turned_for_route(home, in_order)}
 
     @cached_property
     def straight_home_is_safe(self) -> bool:
@@ -116,7 +116,7 @@ class Plan:
         path = [place_from_latlon(self.home, self.survey.field.frame)]
         for site in map(self.sites.__getitem__, sortie.samples):
             path += self.airspace.route(path[-1], site.strip[0] if site.strip else site.entry_point) or ()
-            path += site.strip[-1:] if site.end is None else [site.point, site.end]
+            path += site.strip[-1:] if site.end is None else [site.point, site.exit_point]
         return [*path, *(self.airspace.route(path[-1], path[0]) or ())]
 
 
@@ -126,18 +126,19 @@ def make_plan(
     size: Grid | int | None = None,
     seed: int = 1,
     manual: bool = False,
+    stretch_m: float | None = None,
+    both_sides: bool = False,
 ) -> Plan:
-    """`size` is a grid for each block, or the number of samples in all."""
+    """`size` is a grid for each block, or the number of samples in all. The last two are for row samples."""
     geometries = [Geometry(field, block) for block in field.blocks]
     for geometry in geometries:
         check_geometry(geometry, manual)
     airspace = Airspace.around(field)
     home = home_of(field, airspace)
     grounds = [flyable_ground(geometry, airspace, home) for geometry in geometries]
-    survey = draw_survey(
-        field, grounds, sampling, default_size(field, sampling) if size is None else size, seed
-    )
-    sites = short_order(home, list(sites_of(survey).values()), airspace)
+    size = default_size(field, sampling) if size is None else size
+    survey = draw_survey(field, grounds, sampling, size, seed, stretch_m, both_sides)
+    sites = turned_for_route(home, short_order(home, list(sites_of(survey).values()), airspace))
     return Plan.of(survey, airspace, home, split_sorties(home, sites, airspace, field.flight), manual)
 
 

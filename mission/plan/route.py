@@ -30,7 +30,7 @@ class Sortie:
 
 def short_order(home: Place, sites: list[Site], airspace: Airspace) -> list[Site]:
     """Nearest neighbour first, then 2-opt."""
-    places = np.array([home, *(site.entry_point for site in sites)])
+    places = np.array([home, *(site.middle for site in sites)])
     routed_m = airspace.distances_m(places.tolist()) if len(places) <= MAX_ROUTED_PLACES else None
 
     def distances_m(starts: Indices, ends: Indices) -> Floats:
@@ -69,19 +69,19 @@ def split_sorties(home: Place, sites: list[Site], airspace: Airspace, flight: Fl
     sorties: list[Sortie] = []
     at, spent_s, checked = home, TAKEOFF_S, set[str]()
     for site in sites:
-        block, home_leg_s = site.geometry.block.name, leg_s(site.entry_point, home)
-        back_s = home_leg_s + landing_s(flight)
+        block, back_s = site.geometry.block.name, leg_s(site.exit_point, home) + landing_s(flight)
         spent_s += leg_s(at, site.entry_point) + site.duration_s + ROW_CHECK_S * (block not in checked)
         checked.add(block)
         if sorties and spent_s + back_s <= flight.battery_time_s:
             sorties[-1] = Sortie((*sorties[-1].samples, site.id), spent_s + back_s)
         else:
-            spent_s, checked = TAKEOFF_S + home_leg_s + ROW_CHECK_S + site.duration_s, {block}
+            spent_s = TAKEOFF_S + leg_s(home, site.entry_point) + ROW_CHECK_S + site.duration_s
+            checked = {block}
             sorties.append(Sortie((site.id,), spent_s + back_s))
         if spent_s + back_s > flight.battery_time_s:
             raise InputError(
                 f"sample {site.id} alone takes {(spent_s + back_s) / 60:.1f} min from home and back, "
                 "more than battery_time; move home nearer, or use more samples so that rows are shorter."
             )
-        at = site.entry_point
+        at = site.exit_point
     return sorties

@@ -23,9 +23,18 @@ MIN_STRATA = 2
 
 
 def draw_survey(
-    field: Field, grounds: list[shapely.Geometry], sampling: Sampling, size: Grid | int, seed: int
+    field: Field,
+    grounds: list[shapely.Geometry],
+    sampling: Sampling,
+    size: Grid | int,
+    seed: int,
+    stretch_m: float | None = None,
+    both_sides: bool = False,
 ) -> Survey:
-    """`grounds` are the parts of the blocks that can be flown; `size` is each block's grid, or a total."""
+    """`grounds` are the parts of the blocks that can be flown; `size` is each block's grid, or a total.
+
+    A row sample is about `stretch_m` long, or by default crosses its cell.
+    """
     wanted = size if isinstance(size, int) else math.prod(size) * len(grounds)
     if not (least := MIN_STRATA * len(grounds)) <= wanted <= MAX_SAMPLES:
         raise InputError(
@@ -48,7 +57,7 @@ def draw_survey(
         for shape in shapes:
             places.append(_random_point(shape, rng))
             sides.append("left" if rng.random() < 0.5 else "right")
-        ends = [places] if sampling == "point" else _rows_through(places, shapes)
+        ends = [places] if sampling == "point" else _rows_through(places, shapes, stretch_m)
         positions = zip(
             *(latlons_from_places([at * along for at in each], frame) for each in ends), strict=True
         )
@@ -57,7 +66,7 @@ def draw_survey(
             number = len(strata) + 1
             strata.append(Stratum(number, block.name, cell, shape.area, Outline.of(shape, frame)))
             samples.append(Sample(number, number, start, side, *end))
-    return Survey(field, sampling, seed, tuple(strata), tuple(samples))
+    return Survey(field, sampling, seed, tuple(strata), tuple(samples), both_sides)
 
 
 def _shares(total: int, weights: Floats, least: int) -> list[int]:
@@ -107,8 +116,10 @@ def _random_point(shape: shapely.Geometry, rng: np.random.Generator) -> complex:
             return complex(*points[inside.argmax()])
 
 
-def _rows_through(points: Sequence[complex], shapes: Sequence[shapely.Geometry]) -> list[list[complex]]:
-    """The starts, then the ends, of the unbroken stretch of row through each point in its shape."""
+def _rows_through(
+    points: Sequence[complex], shapes: Sequence[shapely.Geometry], stretch_m: float | None
+) -> list[list[complex]]:
+    """The starts, then the ends, of the stretch of unbroken row that holds each point in its shape."""
     ne_m, lines = ne_from_places(points), shapely.bounds(shapes).reshape(-1, 2, 2)
     lines[..., 1] = ne_m[:, 1:]
     stretches, owners = shapely.get_parts(
@@ -116,4 +127,11 @@ def _rows_through(points: Sequence[complex], shapes: Sequence[shapely.Geometry])
     )
     nearest_first = np.lexsort([shapely.distance(stretches, shapely.points(ne_m)[owners]), owners])
     bounds = shapely.bounds(stretches[nearest_first[np.searchsorted(owners, np.arange(len(points)))]])
-    return [(bounds[:, edge] + 1j * ne_m[:, 1]).tolist() for edge in (0, 2)]
+    starts_m, ends_m = bounds[:, 0], bounds[:, 2]
+    if stretch_m:
+        # Fixed pieces give every bush the same chance. A stretch centred on the point would miss the edges.
+        pieces = np.maximum(np.round((ends_m - starts_m) / stretch_m), 1)
+        lengths_m = (ends_m - starts_m) / pieces
+        starts_m = starts_m + lengths_m * np.minimum((ne_m[:, 0] - starts_m) // lengths_m, pieces - 1)
+        ends_m = starts_m + lengths_m
+    return [(along_m + 1j * ne_m[:, 1]).tolist() for along_m in (starts_m, ends_m)]

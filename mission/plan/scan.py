@@ -25,7 +25,7 @@ def scan_line(site: Site, airspace: Airspace, number: int) -> tuple[Place, Place
     A pass is diagonal, which keeps each row in view for longer and suits rows that run the other way.
     The first ends near the sample. They alternate, so that the errors from GPS drift and bearing cancel.
     """
-    geometry, entry = site.geometry, site.entry_point / site.along
+    geometry, entry = site.geometry, site.entry_point / site.geometry.along
     half_m = LENGTH_ROWS * geometry.block.row_spacing_m / 2
     centres = (entry + ALONG_M[:, None] + 2j * half_m * ACROSS_LENGTHS).ravel()
     nearby = shapely.Point(site.entry_point.real, site.entry_point.imag).buffer(
@@ -51,5 +51,5 @@ def scan_line(site: Site, airspace: Airspace, number: int) -> tuple[Place, Place
         unseen = unseen.difference(swaths[best])
         if not turn:
             backwards = abs(ends[best, 0] - entry) < abs(ends[best, 1] - entry)
-    first, second = (ends[best] * site.along).tolist()
+    first, second = (ends[best] * geometry.along).tolist()
     return (second, first) if backwards else (first, second)

@@ -1,7 +1,7 @@
 """Random farms, worlds and faults, and the rules that every flight in them must keep."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from edge.card.record import StandCount
 from edge.field.frame import LocalFrame
 from edge.field.model import Block, CameraSettings, Field, FlightSettings, KeepOut
 from edge.field.outline import Outline
+from mission.control.state import Phase
 from mission.plan.plan import Plan, make_plan
 from mission.plan.transit import STEEPEST_BANK
 from sim.flight.aircraft import AircraftMaker, LockStep
@@ -21,7 +22,7 @@ from sim.flight.survey import FlownSurvey, fly_plan
 from sim.flight.world import RaisedGround, World
 
 FRAME = LocalFrame((44.0, -123.0))
-KEY_CHANCE, FAULT_CHANCE = 0.2, 0.5
+KEY_CHANCE, FAULT_CHANCE, ROW_CHANCE, BOTH_SIDES_CHANCE = 0.2, 0.5, 0.25, 0.8
 WORLD_RANGES = {
     "row_bearing_deg": (0, 180),
     "row_spacing_m": (2.4, 4.2),
@@ -78,7 +79,7 @@ class Case:
         return found
 
 
-def random_case(seed: int) -> Case:
+def random_case(seed: int, row_chance: float = ROW_CHANCE) -> Case:
     """Two blocks in line with home, with a belt of trees between them. The farm faces any way."""
     rng = random.Random(seed)
     bearing_deg, near_m = rng.uniform(0, 360), rng.uniform(16, 40)
@@ -112,8 +113,13 @@ def random_case(seed: int) -> Case:
         edge = outline(rng.uniform(foot_m + bank_m, top_m), 300, 200)
         values["rises"] = (RaisedGround(edge, height_m * rng.choice([-1, 1]), bank_m),)
     fault = InjectedFault(rng.choice(list(Fault)), finished=rng.randrange(4))
-    plan = make_plan(field, "row" if rng.random() < 0.25 else "point", 4, seed)
-    return Case(seed, plan, World(**values), fault if rng.random() < FAULT_CHANCE else None)
+    by_row, has_fault = rng.random() < row_chance, rng.random() < FAULT_CHANCE
+    if by_row:
+        plan = make_plan(field, "row", 4, seed, both_sides=rng.random() < BOTH_SIDES_CHANCE)
+        fault = replace(fault, phase=rng.choice([Phase.FRAME, Phase.PASS]), after_s=rng.uniform(0, 1))
+    else:
+        plan = make_plan(field, "point", 4, seed)
+    return Case(seed, plan, World(**values), fault if has_fault else None)
 
 
 def bush_count_errors(flown: FlownSurvey) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """A card against the truth."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -46,6 +47,22 @@ def score_photo(
     error_m = float(np.linalg.norm(frame.ne_from_latlon(photo.position) - bush.position_ned_m[:2]))
     berries = _hedge_berries(photo, pose, orchard, camera, bush) if photo.hedge_length_m else bush.berries
     return ScoredPhoto(photo, pose, bush, is_whole(boxes[index], camera), error_m, berries)
+
+
+def plants_by_bush(photos: Sequence[ScoredPhoto]) -> dict[tuple[int, int], list[int | None]]:
+    """For each sample and bush number in the flight record, the true plant in each of its photos."""
+    plants: dict[tuple[int, int], list[int | None]] = {}
+    for each in photos:
+        plant = each.bush.index if each.bush else None
+        plants.setdefault((each.photo.sample, each.photo.bush), []).append(plant)
+    return plants
+
+
+def wrongly_joined(photos: Sequence[ScoredPhoto]) -> int:
+    """Bushes whose photos are of different plants, and plants that have more than one number in a sample."""
+    plants = plants_by_bush(photos)
+    numbers = Counter((sample, plant) for (sample, _), own in plants.items() for plant in set(own) - {None})
+    return sum(len(set(own)) > 1 for own in plants.values()) + sum(count > 1 for count in numbers.values())
 
 
 def _hedge_berries(photo: PhotoTaken, pose: Pose, orchard: Orchard, camera: Camera, middle: Plant) -> int:

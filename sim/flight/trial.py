@@ -39,6 +39,8 @@ class Trial:
     shaken_share: float = 0.0
     fault: InjectedFault | None = None
     weights: Weights = Weights.STANDARD
+    stretch_m: float | None = None
+    both_sides: bool = False
 
     def orchard(self) -> Orchard:
         """Home is on the headland, at the origin."""
@@ -50,6 +52,10 @@ class Trial:
         return Orchard(layout, self.seed)
 
     def plan(self, orchard: Orchard, frame: LocalFrame) -> Plan:
+        farm, rows = self.farm(orchard, frame), (self.stretch_m, self.both_sides)
+        return make_plan(farm, self.sampling, self.samples, self.seed, False, *rows)
+
+    def farm(self, orchard: Orchard, frame: LocalFrame) -> Field:
         """From what a grower would know: the outline, the spacings and the tallest bush."""
         layout = orchard.layout
         corners = tuple(map(frame.latlon, layout.corners_ne_m))
@@ -64,8 +70,7 @@ class Trial:
             hedge=self.hedge,
         )
         flight = replace(self.flight, home=frame.origin)
-        farm = Field(f"Simulated orchard {self.seed}", (block,), (), flight, self.camera, "us", self.weights)
-        return make_plan(farm, self.sampling, self.samples, self.seed)
+        return Field(f"Simulated orchard {self.seed}", (block,), (), flight, self.camera, "us", self.weights)
 
     @property
     def conditions(self) -> Conditions:

@@ -222,6 +222,32 @@ def test_a_row_that_is_flown_again_counts_each_bush_once(card, count, pause_s, d
     assert (only["bushes_counted"], only["seen_per_bush"]) == (12, pytest.approx((40 + 55) / 2, rel=1e-4))
 
 
+@pytest.mark.parametrize("interrupted", [False, True])
+def test_two_sides_make_one_bush_and_one_seen_only_on_the_way_back_weighs_as_much(card, count, interrupted):
+    plan = replace(survey(cuts_m=(0, 6, 12), sampling="row"), both_sides=True)
+    fly(card, plan, {1: [40] * 6})
+    recorder, time = FlightRecorder(card, plan), NOON + timedelta(minutes=1)
+    out = [(number, place, "right", 20) for number, place in enumerate([0, 1, 3, 4, 5], 1)]
+    back = [(number, 5 - turn, "left", 60) for turn, number in enumerate([5, 4, 3, 6, 2, 1])]
+    for attempt in range(1 + interrupted):
+        for number, place, side, berries in out + (back if attempt == interrupted else back[:4]):
+            time += timedelta(seconds=1)
+            name = recorder.save_photo("2.jpg", encoded(picture(berries)))
+            facts = {
+                "bush": 6 * attempt + number,
+                "side": side,
+                "position": FRAME.latlon((6.5 + place, 13.5)),
+            }
+            recorder.add(photo_entry(plan, 2, time, file=name, **facts))
+        time += timedelta(minutes=10 * (attempt < interrupted))
+    recorder.add(SampleEnded(sample=2, time=time, outcome="captured"))
+    (only,) = count()["surveys"]
+    assert (only["bushes_counted"], only["seen_per_bush"]) == (
+        12,
+        pytest.approx((11 * 40 + 60) / 12, rel=1e-4),
+    )
+
+
 @pytest.mark.parametrize("places", [[0, 1, 2, 3, 4, 5], [0, 1, 2, 1, 2, 3, 4, 5]])
 def test_a_pilot_may_take_up_a_row_again_at_any_bush(card, count, tmp_path, places):
     for number, place in enumerate(places):

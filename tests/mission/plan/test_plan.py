@@ -31,11 +31,11 @@ def random_farm(seed):
     return field(*blocks, keep_outs=zones), shapely.union_all(zones)
 
 
-@pytest.mark.parametrize("sampling", ["point", "row"])
+@pytest.mark.parametrize(("sampling", "both_sides"), [("point", False), ("row", False), ("row", True)])
 @pytest.mark.parametrize("seed", range(4))
-def test_every_leg_keeps_clear_of_the_fence_and_keep_outs(seed, sampling):
+def test_every_leg_keeps_clear_of_the_fence_and_keep_outs(seed, sampling, both_sides):
     farm, zones = random_farm(seed)
-    plan = make_plan(farm, sampling, 25, seed)
+    plan = make_plan(farm, sampling, 25, seed, both_sides=both_sides)
     assert sorted(plan.sites) == list(range(1, 26))
     assert plan.airspace.corners <= 70
     for sortie in plan.sorties:
@@ -74,6 +74,44 @@ def test_points_are_uniform_and_sides_are_even():
 def test_a_row_sample_runs_along_the_rows_from_edge_to_edge_of_its_cell():
     plan = make_plan(field(block(shapely.box(0, 0, 90, 60), row_bearing_deg=90)), "row", (3, 2))
     assert [site.end - site.point for site in plan.sites.values()] == pytest.approx([30j] * 6, abs=0.01)
+
+
+def test_a_short_stretch_is_any_of_the_equal_pieces_of_its_row_as_often_as_any_other():
+    farm = field(block(shapely.box(0, 0, 600, 200)))
+    plan = make_plan(farm, "row", (30, 20), stretch_m=11)
+    assert [site.length_m for site in plan.sites.values()] == pytest.approx([10] * 600, abs=0.01)
+    pieces = Counter(round(site.point.real) % 30 for site in plan.sites.values())
+    assert pieces.keys() == {0, 10, 20} and all(165 < count < 235 for count in pieces.values())
+
+
+def test_rows_seen_from_both_sides_are_flown_in_the_direction_of_the_route_and_keep_their_side():
+    farm = field(block(shapely.box(0, 0, 120, 60)))
+    plan = make_plan(farm, "row", (2, 4), stretch_m=15, both_sides=True)
+    sites = plan.sites.values()
+    assert {site.backwards for site in sites} == {False, True} and plan.version == 2
+    assert all(site.facing("left") == pytest.approx(1j) for site in sites)
+    assert all(site.way_back.facing(site.way_back.side) == -site.facing(site.side) for site in sites)
+    assert sum(abs(to.entry_point - at.exit_point) for at, to in pairwise(sites)) < 7 * 24
+
+
+@pytest.mark.parametrize(
+    ("camera", "speed_m_s"),
+    [
+        (CameraSettings(), 1.5),
+        (CameraSettings(exposure_s=0.002), 0.75),
+        (CameraSettings(mount="servo"), 1.0),
+        (CameraSettings(stills="trigger"), 0.8),
+        (CameraSettings(still_interval_s=3), 0.4),
+    ],
+)
+def test_a_pass_is_as_fast_as_the_blur_the_mount_and_the_stills_allow(camera, speed_m_s):
+    farm = field(camera=camera)
+    assert Geometry(farm, farm.blocks[0]).pass_speed_m_s == pytest.approx(speed_m_s)
+
+
+def test_a_triggered_camera_may_not_shoot_faster_than_its_photos_can_be_matched():
+    with pytest.raises(InputError, match=r'set still_interval to "1\.5 s"'):
+        make_plan(field(camera=CameraSettings(stills="trigger", still_interval_s=1)))
 
 
 def test_the_seed_decides_the_sample():

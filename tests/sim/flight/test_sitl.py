@@ -25,7 +25,7 @@ from sim.flight.trial import Trial, fly_trial
 from sim.flight.world import World
 from sim.scene.orchard import Layout
 from tests.flying import SMALL, IdealDetector, QuickTrial, fly
-from tests.sim.flight import test_worlds
+from tests.sim.flight import test_both_sides, test_worlds
 from tests.sim.flight.test_faults import check_ending
 from tests.sim.flight.test_way_home import REFUSALS, check_refusal, check_way_home
 
@@ -42,6 +42,10 @@ def test_both_sampling_modes_complete(sampling, tmp_path):
     assert all(each.whole for each in flown.photos)
     assert (flown.sorties[0].landed, flown.sorties[0].trouble) == (True, "")
     assert flown.sorties[0].min_clearance_m >= 1
+
+
+def test_both_sides_of_a_row_are_joined_in_a_wind(tmp_path):
+    test_both_sides.check_joined(test_both_sides.fly_rows(tmp_path, aircraft_for=launch))
 
 
 def test_the_demo_flies_a_sitl_that_is_already_running(tmp_path):
