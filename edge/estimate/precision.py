@@ -19,19 +19,30 @@ gains what it does on rendered bushes.
 """
 ALIKE_IN_A_STRETCH = 0.2
 """The correlation between the crops of two bushes in one stretch of row, in simulated orchards."""
+GAP_SHARE, GAPS_TOGETHER = 0.06, 2.0
+"""The share of planting places that are taken to be empty, and how much their runs add to its variance."""
 
 
-def expected_error(samples: int, picks: int, bushes_per_sample: float = 1, sides: int = 1) -> float:
-    """The standard error of a survey's yield, as a share of it. A sample is a point or a stretch of row."""
-    return math.sqrt(_expected(samples, picks, bushes_per_sample, sides).variance())
+def expected_error(
+    samples: int, picks: int, bushes_per_sample: float = 1, sides: int = 1, stand_places: float = 0
+) -> float:
+    """The standard error of a survey's yield, as a share of it. A sample is a point or a stretch of row.
+
+    `stand_places` are those in its stand counts; with none, the number of bushes is taken as known.
+    """
+    return math.sqrt(_expected(samples, picks, bushes_per_sample, sides, stand_places).variance())
 
 
-def expected_margin(samples: int, picks: int, bushes_per_sample: float = 1, sides: int = 1) -> float:
+def expected_margin(
+    samples: int, picks: int, bushes_per_sample: float = 1, sides: int = 1, stand_places: float = 0
+) -> float:
     """The same as a 95 % margin. With under two picks, both are of the sampling alone."""
-    return _expected(samples, picks, bushes_per_sample, sides).margin
+    return _expected(samples, picks, bushes_per_sample, sides, stand_places).margin
 
 
-def _expected(samples: int, picks: int, bushes_per_sample: float, sides: int) -> Estimate:
+def _expected(
+    samples: int, picks: int, bushes_per_sample: float, sides: int, stand_places: float
+) -> Estimate:
     bushes = samples * bushes_per_sample
     sampling_sd = BUSH_SPREAD * math.sqrt((1 + (bushes_per_sample - 1) * ALIKE_IN_A_STRETCH) / bushes)
     errors: dict[Source, Error] = {("sampling", ""): Error(sampling_sd, max(samples - 1, 1))}
@@ -39,6 +50,9 @@ def _expected(samples: int, picks: int, bushes_per_sample: float, sides: int) ->
         picked = min(picks, bushes)
         sd = BUSH_SPREAD * UNEXPLAINED_BY_SIDES[sides] * math.sqrt(1 / picked - 1 / bushes)
         errors["pvr", ""] = Error(sd, max(picked - 1, 1))
+    if stand_places:
+        sd = math.sqrt(GAP_SHARE / (1 - GAP_SHARE) * GAPS_TOGETHER / stand_places)
+        errors["stand", ""] = Error(sd, max(samples - 1, 1))
     return Estimate(1.0, errors)
 
 
