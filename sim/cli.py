@@ -69,6 +69,7 @@ def demo(
         sampling,
         samples or (12 if sampling == "point" else 4),
         fault=injected,
+        both_sides=sampling == "row",
         weights=weights or Weights.STANDARD,
     )
     _show(run_demo(out, trial, picks, aircraft_for, say, backend))

@@ -17,9 +17,15 @@ app = new_app("Sample a field and plan its flight.")
 def plan(
     field: Annotated[Path, Argument(metavar="FIELD.toml", help="The field file.")],
     out: Annotated[Path | None, Option(metavar="DIR", help="Where the plan and its map go.")] = None,
-    sampling: Annotated[Literal["point", "row"], Option(help="One bush a cell, or a row.")] = "point",
+    sampling: Annotated[
+        Literal["point", "row"] | None, Option(help="One bush a cell, or a row [default: the more precise].")
+    ] = None,
+    sides: Annotated[int | None, Option(min=1, max=2, help="Photograph rows from one side, or both.")] = None,
+    batteries: Annotated[
+        int | None, Option(min=1, max=50, help="How many to fill [default: as for 40 points].")
+    ] = None,
     grid: Annotated[str | None, Option(metavar="MxN", help="Cells across and along each block.")] = None,
-    samples: Annotated[int | None, Option(help="Equal cells in all [default: 40 points or 12 rows].")] = None,
+    samples: Annotated[int | None, Option(help="Equal cells in all, in place of --batteries.")] = None,
     seed: Annotated[int, Option(min=0, help="Another seed draws other bushes.")] = 1,
     manual: Annotated[bool, Option("--manual", help="Write KML and a sheet, to fly by hand.")] = False,
     drone: Annotated[
@@ -44,19 +50,36 @@ def plan(
         )
     if drone is not None and sampling == "row":
         raise InputError("a DJI can't find each bush along a row; leave out --sampling row, or use --manual.")
+    if sides == 2 and (manual or drone is not None or sampling == "point"):
+        raise InputError(
+            "only edge-fly's row samples can be photographed from both sides; leave out --sides 2."
+        )
+    is_chosen = not manual and drone is None and grid is None and samples is None
+    if batteries is not None and not is_chosen:
+        raise InputError(
+            "--batteries sets the number of samples for edge-fly; "
+            "leave it out with --samples, --grid, --manual or --drone."
+        )
 
+    from mission.plan.design import choose_plan
     from mission.plan.dji.plan import make_drone_plan
-    from mission.plan.export import describe, write_plan
+    from mission.plan.export import compare, describe, write_plan
     from mission.plan.plan import make_plan
 
     farm, size = read_field(field, print), samples if grid is None else _grid(grid)
-    made = (
-        make_plan(farm, sampling, size, seed, manual)
-        if drone is None
-        else make_drone_plan(farm, drone, size, seed)
-    )
+    comparison = []
+    if is_chosen:
+        choice = choose_plan(farm, sampling, None if sides is None else sides == 2, batteries, seed)
+        made, comparison = choice.plan, compare(choice)
+    elif drone is None:
+        sampling = sampling or ("row" if sides == 2 else "point")
+        made = make_plan(farm, sampling, size, seed, manual, both_sides=sides == 2)
+    else:
+        made = make_drone_plan(farm, drone, size, seed)
     written = write_plan(made, out)
-    print(*describe(made), f"Wrote {written[0]} and {len(written) - 1} files beside it", sep="\n")
+    print(
+        *comparison, *describe(made), f"Wrote {written[0]} and {len(written) - 1} files beside it", sep="\n"
+    )
 
 
 def _grid(text: str) -> tuple[int, int]:

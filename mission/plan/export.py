@@ -12,9 +12,9 @@ from edge.common.numbers import ordinal
 from edge.common.staging import staged
 from edge.common.units import UNITS
 from edge.common.versioned_json import to_json
-from edge.estimate.precision import expected_margin
 from edge.field.rows import compass
 from mission.plan.airspace import FENCE_CORNERS
+from mission.plan.design import Choice, Outlook
 from mission.plan.dji.briefing import Briefing
 from mission.plan.dji.files import kmz_file, litchi_file
 from mission.plan.ground_station import fence_items, qgc_file, route_items, waypoints_file
@@ -23,7 +23,6 @@ from mission.plan.plan import PLAN_NAME, Plan, read_plan
 from mission.plan.sheet import instructions, photo_geometry
 from mission.plan.transit import STEEPEST_BANK, safe_speed_m_s, transit_height_m
 
-ADVISED_PICKS = 10
 PLAN_FILES = re.compile(
     r"map\.svg|fence\.waypoints|sortie-\d+\.(plan|waypoints|kmz|csv)|samples\.kml|sheet\.html"
 )
@@ -74,14 +73,14 @@ def _files(plan: Plan) -> dict[str, str | bytes]:
 
 def describe(plan: Plan) -> list[str]:
     survey, field = plan.survey, plan.survey.field
-    count, batteries = len(survey.samples), len(plan.sorties)
+    outlook, batteries = Outlook.of(plan), len(plan.sorties)
     minutes = sum(sortie.duration_s for sortie in plan.sorties) / 60
-    picks = min(ADVISED_PICKS, count)
-    lines = [
-        f"{count} {survey.sampling} samples, seed {survey.seed}",
+    lines = [f"{outlook.samples} {survey.sampling} samples, seed {survey.seed}"]
+    if survey.sampling == "row":
+        lines.append(f"About {outlook.bushes:,.0f} bushes in {outlook.photos:,.0f} photos")
+    lines += [
         f"Flight time: {minutes:.0f} min on {batteries} {'battery' if batteries == 1 else 'batteries'}",
-        f"Expected precision: ±{expected_margin(count, picks):.0%} at 95 % with {picks} picked bushes"
-        + (", or better, as each row holds several bushes" if survey.sampling == "row" else ""),
+        f"Expected precision: ±{outlook.margin:.0%} at 95 % with {outlook.picks} picked bushes",
     ]
     if not plan.manual:
         height_m = transit_height_m(field.flight)
@@ -103,6 +102,21 @@ def describe(plan: Plan) -> list[str]:
     if not plan.manual and (corners := plan.airspace.corners) > FENCE_CORNERS:
         lines.append(f"The fence has {corners} corners; small autopilots hold {FENCE_CORNERS}")
     return [*lines, *_describe_missions(Briefing.of(plan))] if plan.drone else lines
+
+
+def compare(choice: Choice) -> list[str]:
+    """A table of the chosen design and its rivals, the most precise first."""
+    chosen, units = Outlook.of(choice.plan), UNITS[choice.plan.survey.field.units]
+    lines = [f"{'For the same batteries':40}{'Bushes':>7}{'Precision':>11}"]
+    for each in sorted((chosen, *choice.others), key=lambda each: each.margin):
+        design = f"{each.samples} points"
+        if each.stretch_m:
+            length = f"{each.stretch_m / units.length_m:.0f} {units.length}"
+            design = f"{each.samples} rows of {length}, {'both sides' if each.both_sides else 'one side'}"
+        precision = f"±{each.margin:.1%}"
+        note = "chosen" if each is chosen else "" if each.enough_in_each_block else "too few in each block"
+        lines.append(f"  {design:38}{each.bushes:7,.0f}{precision:>11}  {note}".rstrip())
+    return lines
 
 
 def _describe_missions(briefing: Briefing) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The plan: a Survey, the airspace round it and the sorties that fly it."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -21,10 +22,14 @@ from mission.plan.airspace import CORNER_ROOM_M, MARGIN_M, Airspace, leg
 from mission.plan.checks import check_geometry
 from mission.plan.route import Sortie, short_order, split_sorties
 from mission.plan.sampling import MIN_STRATA, Grid, draw_survey
-from mission.plan.sites import Site, sites_of, turned_for_route
+from mission.plan.sites import Site, can_see_both_sides, sites_of, turned_for_route
 
 PLAN_NAME = "plan.json"
 DEFAULT_SAMPLES = {"point": 40, "row": 12}
+ONE_SIDE_ONLY = (
+    "only rows of separate bushes can be photographed from both sides, and not by a fixed camera; "
+    "leave out --sides 2."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,6 +125,51 @@ class Plan:
         return [*path, *(self.airspace.route(path[-1], path[0]) or ())]
 
 
+@dataclass(frozen=True)
+class Design:
+    """How a field is sampled."""
+
+    sampling: Sampling
+    size: Grid | int
+    """A grid for each block, or the number of samples in all."""
+    stretch_m: float | None = None
+    """About how long a row sample is; None from edge to edge of its cell."""
+    both_sides: bool = False
+
+
+class Planner:
+    """A field that has been checked and fenced, on which any design can then be drawn and routed."""
+
+    def __init__(self, field: Field, manual: bool = False) -> None:
+        self.field, self._manual = field, manual
+        self.geometries = [Geometry(field, block) for block in field.blocks]
+        for geometry in self.geometries:
+            check_geometry(geometry, manual)
+        self._airspace = Airspace.around(field)
+        self._home = home_of(field, self._airspace)
+        self.grounds = [flyable_ground(geometry, self._airspace, self._home) for geometry in self.geometries]
+
+    def in_open_air(self) -> "Planner":
+        """The same with straight legs, which is far quicker among keep-outs. Only for timing a design."""
+        planner = copy(self)
+        planner._airspace = Airspace(self._airspace.fence.envelope, shapely.Polygon())
+        return planner
+
+    def plan(self, design: Design, seed: int) -> Plan:
+        field, airspace, home = self.field, self._airspace, self._home
+        if design.both_sides and not (
+            design.sampling == "row" and any(map(can_see_both_sides, self.geometries))
+        ):
+            raise InputError(ONE_SIDE_ONLY)
+        survey = draw_survey(
+            field, self.grounds, design.sampling, design.size, seed, design.stretch_m, design.both_sides
+        )
+        sites = turned_for_route(home, short_order(home, list(sites_of(survey).values()), airspace))
+        return Plan.of(
+            survey, airspace, home, split_sorties(home, sites, airspace, field.flight), self._manual
+        )
+
+
 def make_plan(
     field: Field,
     sampling: Sampling = "point",
@@ -129,17 +179,9 @@ def make_plan(
     stretch_m: float | None = None,
     both_sides: bool = False,
 ) -> Plan:
-    """`size` is a grid for each block, or the number of samples in all. The last two are for row samples."""
-    geometries = [Geometry(field, block) for block in field.blocks]
-    for geometry in geometries:
-        check_geometry(geometry, manual)
-    airspace = Airspace.around(field)
-    home = home_of(field, airspace)
-    grounds = [flyable_ground(geometry, airspace, home) for geometry in geometries]
+    """A plan of the given `Design`. `mission.plan.design.choose_plan` finds the best one."""
     size = default_size(field, sampling) if size is None else size
-    survey = draw_survey(field, grounds, sampling, size, seed, stretch_m, both_sides)
-    sites = turned_for_route(home, short_order(home, list(sites_of(survey).values()), airspace))
-    return Plan.of(survey, airspace, home, split_sorties(home, sites, airspace, field.flight), manual)
+    return Planner(field, manual).plan(Design(sampling, size, stretch_m, both_sides), seed)
 
 
 def default_size(field: Field, sampling: Sampling) -> int:

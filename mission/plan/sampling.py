@@ -8,7 +8,7 @@ import shapely
 
 from edge.common.errors import InputError
 from edge.field.geometry import Geometry
-from edge.field.model import Field
+from edge.field.model import Block, Field
 from edge.field.outline import Outline
 from edge.field.survey import MAX_SAMPLES, Sample, Sampling, Side, Stratum, Survey
 from edge.vision.camera import Floats
@@ -20,6 +20,8 @@ Cell = tuple[Grid, shapely.Geometry]
 
 MIN_STRATA = 2
 """In each block, so that its sampling error can be estimated."""
+LEAST_CELL_ROWS = {"point": 1.2, "row": 2.0}
+"""The width of a cell that we choose, in row spacings. In narrower ones, neighbours often draw one bush."""
 
 
 def draw_survey(
@@ -47,7 +49,8 @@ def draw_survey(
     for block, ground, count in zip(field.blocks, grounds, counts, strict=True):
         geometry = Geometry(field, block)
         along, turned = geometry.along, geometry.to_rows(ground)
-        cut = _equal_cells(turned, count) if isinstance(size, int) else _grid_cells(turned, size)
+        width_m = _cell_width_m(ground.area / count, block, stretch_m if sampling == "row" else None)
+        cut = _equal_cells(turned, count, width_m) if isinstance(size, int) else _grid_cells(turned, size)
         cells, shapes = zip(*cut, strict=True)
         if ground.area / len(cells) < block.row_spacing_m * block.plant_spacing_m:
             raise InputError(
@@ -85,10 +88,19 @@ def _grid_cells(ground: shapely.Geometry, grid: Grid) -> Iterator[Cell]:
                 yield (across, along), cell
 
 
-def _equal_cells(ground: shapely.Geometry, count: int) -> Iterator[Cell]:
-    """Exactly `count` near-square cells of equal area, in bands along the rows."""
+def _cell_width_m(area_m2: float, block: Block, stretch_m: float | None) -> float:
+    """Across the rows, of the squarest cell that is a whole number of stretches long."""
+    side_m = math.sqrt(area_m2)
+    if not stretch_m:
+        return side_m
+    length_m = stretch_m * max(round(side_m / stretch_m), 1)
+    return max(area_m2 / length_m, min(side_m, LEAST_CELL_ROWS["row"] * block.row_spacing_m))
+
+
+def _equal_cells(ground: shapely.Geometry, count: int, width_m: float) -> Iterator[Cell]:
+    """Exactly `count` cells of equal area and about that width, in bands along the rows."""
     _, left_m, _, right_m = ground.bounds
-    bands = min(count, max(1, round((right_m - left_m) / math.sqrt(ground.area / count))))
+    bands = min(count, max(1, round((right_m - left_m) / width_m)))
     counts = _shares(count, np.ones(bands), 1)
     for across, band in enumerate(_split(ground, counts, axis=1)):
         for along, cell in enumerate(_split(band, [1] * counts[across], axis=0)):

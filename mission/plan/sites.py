@@ -19,9 +19,9 @@ ROW_CHECK_S = 9.0
 POINT_SAMPLE_S = 10.0
 LANDING_SPEED_M_S = 0.5
 LANDING_WAIT_S = 10.0
-ROW_SAMPLE_S = 11.0
+ROW_SAMPLE_S = 9.0
 """Besides flying along the row: lining up, finding the first bush, and going down to it and up again."""
-CROSSING_S = 6.0
+CROSSING_S = 5.0
 """From the last photo on one side of a row to the first on the other."""
 OVERFLY_SPEEDS_M_S = (2.0, 3.0)
 
@@ -71,6 +71,11 @@ class Site:
     @property
     def length_m(self) -> float:
         return abs(self.entry_point - self.point)
+
+    @property
+    def places(self) -> float:
+        """The planting places, or lengths of hedge, that it photographs."""
+        return max(self.length_m / self.geometry.spacing_m, 1)
 
     @property
     def duration_s(self) -> float:
