@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,7 @@ from edge.surveys.bushes import Bush
 from edge.surveys.grouping import group_into_surveys
 from edge.surveys.survey import Surveys
 from edge.surveys.views import make_views
+from mission.plan.plan import Design
 from mission.plan.sampling import draw_survey
 
 ROW_SPACING_M, BUSH_SPACING_M = 3.0, 1.0
@@ -51,6 +53,23 @@ class CountedField:
     has_trend: bool
     canopies: np.ndarray | None = None
     """With a last axis of features."""
+    ground: shapely.Geometry | None = None
+    """Its outline, if that is not the arrays' rectangle."""
+
+    @cached_property
+    def farm(self) -> Field:
+        rows, places = self.berries.shape
+        ground = self.ground or shapely.box(0, 0, places * BUSH_SPACING_M, rows * ROW_SPACING_M)
+        block = Block("Field", ground.area, Outline.of(ground, FRAME), 0.0, ROW_SPACING_M, BUSH_SPACING_M)
+        return Field("Field", (block,))
+
+    @cached_property
+    def inside(self) -> np.ndarray:
+        """Which of the arrays' places are in the block. A stand count leaves out the others."""
+        if not self.ground:
+            return np.ones(self.berries.shape, bool)
+        rows, places = np.indices(self.berries.shape) + 0.5
+        return shapely.contains_xy(self.ground, places * BUSH_SPACING_M, rows * ROW_SPACING_M)
 
 
 @dataclass(frozen=True)
@@ -90,15 +109,17 @@ def make_field(seed: int) -> CountedField:
 
 
 def fly(field: CountedField, sampling: str, samples: int, seed: int) -> tuple[Surveys, dict[Bush, float]]:
+    return fly_design(field, Design(sampling, GRIDS[samples]), seed)
+
+
+def fly_design(field: CountedField, design: Design, seed: int) -> tuple[Surveys, dict[Bush, float]]:
     """The product's survey of a flight of its own plan, and the true berries on each bush in it."""
-    rows, places = field.berries.shape
-    ground = shapely.box(0, 0, places * BUSH_SPACING_M, rows * ROW_SPACING_M)
-    block = Block("Field", ground.area, Outline.of(ground, FRAME), 0.0, ROW_SPACING_M, BUSH_SPACING_M)
-    farm = Field("Field", (block,))
-    plan = draw_survey(farm, [block.outline.shape(farm.frame)], sampling, GRIDS[samples], seed)
+    farm = field.farm
+    grounds = [farm.blocks[0].outline.shape(farm.frame)]
+    plan = draw_survey(farm, grounds, design.sampling, design.size, seed, design.stretch_m)
     living, entries, photos, counts, truths = field.berries > 0, [], [], {}, {}
     for sample in plan.samples:
-        found = _visit(living, sample)
+        found = _visit(living, field.inside, sample)
         centres_m = (np.reshape(found.bushes, (-1, 2))[:, ::-1] + 0.5) * (BUSH_SPACING_M, ROW_SPACING_M)
         positions = FRAME.latlon_from_ne(centres_m).tolist()
         for number, (at, position) in enumerate(zip(found.bushes, positions, strict=True), 1):
@@ -127,7 +148,7 @@ def fly(field: CountedField, sampling: str, samples: int, seed: int) -> tuple[Su
     return surveys, {bush: truths[bush.first.sha256] for bush in surveys.bushes}
 
 
-def _visit(living: np.ndarray, sample: Sample) -> Found:
+def _visit(living: np.ndarray, inside: np.ndarray, sample: Sample) -> Found:
     ends = FRAME.ne_from_latlon([sample.point, sample.end or sample.point]) / (BUSH_SPACING_M, ROW_SPACING_M)
     (place_at, row_at), (end_at, _) = ends.clip(0, np.subtract(living.shape[::-1], 1e-6)).tolist()
     if sample.end:
@@ -144,9 +165,8 @@ def _visit(living: np.ndarray, sample: Sample) -> Found:
     neighbours_m = tuple(
         BUSH_SPACING_M * (1 + (side.argmax() if side.any() else len(side))) for side in sides
     )
-    return Found(
-        [(row, place)], living[int(row_at), max(int(place_at) - 2, 0) : int(place_at) + 3], neighbours_m
-    )
+    window = int(row_at), slice(max(int(place_at) - 2, 0), int(place_at) + 3)
+    return Found([(row, place)], living[window][inside[window]], neighbours_m)
 
 
 def pick(surveys: Surveys, truths: dict[Bush, float], picks: int, seed: int) -> Calibration:
@@ -155,7 +175,9 @@ def pick(surveys: Surveys, truths: dict[Bush, float], picks: int, seed: int) -> 
     return calibrate(surveys, check_picks(picked, BLUEBERRY).usable, METHOD, BLUEBERRY, ())[0]
 
 
-def total_berries(surveys: Surveys, calibration: Calibration) -> Estimate:
-    options, settings = PvrOptions(picked=Path("picks")), CountSettings(BLUEBERRY)
-    choices = choose_pvrs(surveys.by_block_and_date, [calibration], options, METHOD, settings)
+def total_berries(surveys: Surveys, calibration: Calibration | None) -> Estimate:
+    """With no calibration, the berries seen are taken as all that there are."""
+    options = PvrOptions(picked=Path("picks")) if calibration else PvrOptions(pvr=1.0)
+    calibrations, settings = [calibration] if calibration else [], CountSettings(BLUEBERRY)
+    choices = choose_pvrs(surveys.by_block_and_date, calibrations, options, METHOD, settings)
     return forecast_farm(surveys, choices, (), BLUEBERRY).crop.berries
