@@ -115,7 +115,8 @@ def random_case(seed: int, row_chance: float = ROW_CHANCE) -> Case:
     fault = InjectedFault(rng.choice(list(Fault)), finished=rng.randrange(4))
     by_row, has_fault = rng.random() < row_chance, rng.random() < FAULT_CHANCE
     if by_row:
-        plan = make_plan(field, "row", 4, seed, both_sides=rng.random() < BOTH_SIDES_CHANCE)
+        both_sides = rng.random() < BOTH_SIDES_CHANCE and field.camera.mount != "fixed"
+        plan = make_plan(field, "row", 4, seed, both_sides=both_sides)
         fault = replace(fault, phase=rng.choice([Phase.FRAME, Phase.PASS]), after_s=rng.uniform(0, 1))
     else:
         plan = make_plan(field, "point", 4, seed)
