@@ -2,7 +2,7 @@
 
 from mission.control.checks import begin_nod
 from mission.control.side import begin_framing, give_up
-from mission.control.signals import Observation
+from mission.control.signals import Observation, Planting
 from mission.control.state import Attempt, Mission, Phase, State
 from mission.control.terrain import working_height_m
 from mission.control.visit import (
@@ -21,8 +21,8 @@ from mission.control.visit import (
     settled_view,
     with_visit,
 )
-from mission.places import limited
-from mission.plan.sites import overfly_speed_m_s
+from mission.places import Place, limited
+from mission.plan.sites import Site, overfly_speed_m_s
 
 CENTRED_M = 0.3
 EMPTY_VIEWS = 5
@@ -52,11 +52,30 @@ def overfly(state: State, seen: Observation, mission: Mission) -> State:
         return state
     if state.visit.look_at != site.point:
         return with_visit(state, look_at=site.point)
-    living = [site.on_row(planting.place) for planting in state.visit.plantings if planting.living]
-    row_m = min((at.imag for at in living), key=abs, default=0.0)
-    ahead = [at for at in living if in_row(at.imag - row_m, site) and 0 <= at.real <= site.length_m]
-    first = min(ahead, key=lambda at: at.real, default=complex(site.geometry.spacing_m / 2))
-    return with_visit(state, look_at=site.point + first * site.along).enter(Phase.LOOK, seen, LOOK_TIMEOUT_S)
+    return with_visit(state, look_at=first_plant(state.visit.plantings, site)).enter(
+        Phase.LOOK, seen, LOOK_TIMEOUT_S
+    )
+
+
+def first_plant(plantings: tuple[Planting, ...], site: Site) -> Place:
+    """Where to look for a stretch's first bush: beyond the places that were seen to be bare, and no further.
+
+    From low down, the row may have been out of the picture for much of the way.
+    """
+    spacing_m, places = (
+        site.geometry.spacing_m,
+        [(site.on_row(each.place), each.living) for each in plantings],
+    )
+    row_m = min((at.imag for at, living in places if living), key=abs, default=0.0)
+    ahead = [(at, living) for at, living in places if in_row(at.imag - row_m, site) and at.real >= 0]
+    first = complex(spacing_m / 2, row_m)
+    for at, living in sorted(ahead, key=lambda each: each[0].real):
+        if at.real > min(first.real + spacing_m, site.length_m):
+            break
+        if living:
+            return site.point + at * site.along
+        first = complex(min(at.real + spacing_m, site.length_m), row_m)
+    return site.point + first * site.along
 
 
 def look(state: State, seen: Observation, mission: Mission) -> State:

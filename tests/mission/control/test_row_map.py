@@ -1,12 +1,13 @@
-"""Finding each bush again on the way back along its row."""
+"""Finding a row's first bush, and each bush again on the way back."""
 
 from dataclasses import replace
 
 import pytest
 
 from edge.field.geometry import Geometry
+from mission.control.overhead import first_plant
 from mission.control.row_map import end_m, mapped, with_passed
-from mission.control.signals import TrackedBush
+from mission.control.signals import Planting, TrackedBush
 from mission.control.state import Visit
 from mission.plan.sites import Site
 from tests.mission.fields import field
@@ -49,3 +50,18 @@ def test_a_bush_that_either_side_misses_does_not_put_the_others_out_of_step():
 def test_a_number_is_given_only_once_on_each_side():
     visit = fly([0, 1, 2], [2, 1])
     assert mapped(visit, bush(1.0 + 0j), SITE.way_back).number == 4
+
+
+@pytest.mark.parametrize(
+    ("bare_m", "living_m", "first_m"),
+    [
+        ([], [-0.3, 0.9, 2.1], 0.9),
+        ([0.3, 1.5, 2.7], [3.9, 5.1], 3.9),
+        ([], [10.1, 11.3], 0.6),
+        ([0.3], [10.1], 1.5),
+    ],
+    ids=["planted", "a gap", "out of the picture", "a gap, and then out of the picture"],
+)
+def test_a_pass_skips_only_places_that_were_seen_to_be_bare(bare_m, living_m, first_m):
+    plantings = tuple(Planting(at - 1.2j, at in living_m) for at in bare_m + living_m)
+    assert first_plant(plantings, SITE) == pytest.approx(first_m - 1.2j)
