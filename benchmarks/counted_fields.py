@@ -13,11 +13,11 @@ from edge.calibration.choice import PvrOptions, choose_pvrs
 from edge.calibration.farm import forecast_farm
 from edge.calibration.fitting import calibrate
 from edge.calibration.outliers import check_picks
+from edge.calibration.to_pick import draw_from
 from edge.card.find import CardFile
 from edge.card.metadata import Metadata
 from edge.card.photos import CardPhoto
 from edge.card.record import FlightRecord, PhotoTaken, SampleEnded, StandCount
-from edge.estimate.canopy import Canopy
 from edge.estimate.uncertain import Estimate
 from edge.field.frame import LocalFrame
 from edge.field.model import Block, Field
@@ -51,8 +51,6 @@ class CountedField:
     berries: np.ndarray
     seen: np.ndarray
     has_trend: bool
-    canopies: np.ndarray | None = None
-    """With a last axis of features."""
     ground: shapely.Geometry | None = None
     """Its outline, if that is not the arrays' rectangle."""
 
@@ -136,8 +134,7 @@ def fly_design(field: CountedField, design: Design, seed: int) -> tuple[Surveys,
                 neighbours_m=found.neighbours_m,
             )
             photos.append(CardPhoto(CardFile(CARD, CARD / name), Metadata(), plan, entry))
-            canopy = None if field.canopies is None else Canopy(*field.canopies[at])
-            counts[photos[-1].file] = FileCount(PhotoCount(by_class=(field.seen[at], 0), canopy=canopy), name)
+            counts[photos[-1].file] = FileCount(PhotoCount(by_class=(field.seen[at], 0)), name)
             truths[name] = field.berries[at]
         entries += [
             StandCount(sample=sample.id, time=TIME, places=found.in_view.size, living=found.in_view.sum()),
@@ -169,9 +166,9 @@ def _visit(living: np.ndarray, inside: np.ndarray, sample: Sample) -> Found:
     return Found([(row, place)], living[window][inside[window]], neighbours_m)
 
 
-def pick(surveys: Surveys, truths: dict[Bush, float], picks: int, seed: int) -> Calibration:
-    drawn = np.random.default_rng([seed, 1]).choice(len(surveys.bushes), picks, replace=False)
-    picked = {surveys.bushes[index]: Picked(truths[surveys.bushes[index]]) for index in drawn}
+def pick(surveys: Surveys, truths: dict[Bush, float], picks: int) -> Calibration:
+    """Strips the bushes that edge-count would ask for."""
+    picked = {bush: Picked(truths[bush]) for bush in draw_from(surveys.by_block_and_date, picks)}
     return calibrate(surveys, check_picks(picked, BLUEBERRY).usable, METHOD, BLUEBERRY, ())[0]
 
 

@@ -21,7 +21,7 @@ def score(seeds: range, sampling: str, samples: int = 40, picks: int = 10) -> di
     for seed in seeds:
         field = make_field(seed)
         surveys, truths = fly(field, sampling, samples, seed)
-        estimate, truth = total_berries(surveys, pick(surveys, truths, picks, seed)), field.berries.sum()
+        estimate, truth = total_berries(surveys, pick(surveys, truths, picks)), field.berries.sum()
         low, high = estimate.interval
         alone = error_without_drone(field, seed, picks)
         rows.append(

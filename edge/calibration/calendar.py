@@ -11,6 +11,7 @@ import numpy as np
 from edge.calibration.farm import FarmForecast
 from edge.calibration.forecast import Forecast
 from edge.calibration.temperatures import RipeningClock
+from edge.estimate.ripeness import SEEN_BIAS_SD
 from edge.estimate.ripening import Floats, RipeningCurves, Sighting, fit_ripening, normal_steps
 from edge.photos.fruit import Fruit
 from edge.surveys.current import why_incomplete
@@ -22,8 +23,8 @@ SWEETENING_DAYS = 3
 """A berry is picked this long after it turns blue."""
 MIN_TELLING_SHARE = 0.04
 """Below this, a few wrongly coloured berries would move the dates by a week."""
-SEEN_BIAS_SD, SORTED_BIAS_SD = 0.38, 0.15
-"""The error in the log-odds of ripe: as seen on 60 real bushes, and once sorted picks have corrected it."""
+SORTED_BIAS_SD = 0.15
+"""The error in the log-odds of ripe, once sorted picks have corrected it."""
 LONE_BUSH_SD = 0.15
 WEATHER_SPREAD, WEATHER_STEPS = 0.15, 5
 """How much the pace of ripening may differ on the days whose temperature is not known."""

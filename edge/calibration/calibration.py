@@ -1,16 +1,21 @@
 """A PVR, with how it was measured and the picks or harvests behind it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 
 from edge.common.files import fingerprint
-from edge.estimate.canopy import Canopy, CanopyPvr, CanopyTrial
-from edge.estimate.pvr import Pvr, corrected_share, pvr_from_harvests, pvr_from_picks
-from edge.estimate.uncertain import Error, Estimate
+from edge.estimate.assisted import LoadModel, Measured, Picks, measure_pvrs, plain_model
+from edge.estimate.canopy import Canopy
+from edge.estimate.load import Profile, mean_profile
+from edge.estimate.pvr import ONE_BUSH_ERROR, Pvr, pvr_from_harvests
+from edge.estimate.ripeness import RipeCorrection
+from edge.estimate.sampling import SampledBush
+from edge.estimate.transfer import MeasuredPvr
+from edge.estimate.uncertain import Error, Estimate, total
 from edge.field.frame import LatLon
 from edge.photos.blueberry import BLUEBERRY
-from edge.photos.fruit import Fruit
 from edge.photos.method import Method, Region
 from edge.surveys.survey import BlockSurvey, Kind
 from edge.vision.condition import Condition
@@ -30,6 +35,10 @@ class Picked:
     """Its row in the user's sheet."""
     is_confirmed: bool = False
 
+    @classmethod
+    def of(cls, pick: "Pick") -> "Picked":
+        return cls(pick.picked, pick.picked_ripe)
+
 
 @dataclass(frozen=True)
 class Pick:
@@ -40,7 +49,8 @@ class Pick:
     photo_sha256s: tuple[str, ...]
     seen: float
     picked: float
-    canopy: Canopy | None = None
+    foliage: Canopy | None = None
+    """Versions 2 and 3 had three shares of colour as `canopy`, which are not read."""
     survey: date | None = None
     position: LatLon | None = None
     sample_point: LatLon | None = None
@@ -51,6 +61,33 @@ class Pick:
     """For each photo, the user's own counts by class, if any."""
     picked_ripe: float | None = None
     seen_ripe: float | None = None
+    places: float = 1.0
+    """The planting places in it, if it is a length of hedge."""
+
+
+def picks_as_numbers(picks: Sequence[Pick]) -> Picks:
+    bushes = [
+        SampledBush(
+            each.seen / each.places,
+            (each.seen_ripe or 0) / each.places,
+            canopy=each.foliage,
+            places=each.places,
+        )
+        for each in picks
+    ]
+    return Picks(bushes, [each.picked for each in picks])
+
+
+@dataclass(frozen=True)
+class PickedSurvey:
+    """A survey that some of the picks stand for."""
+
+    block: str
+    picks: tuple[str, ...]
+    """The SHA-256 of each pick's first photo."""
+    photo_sha256s: tuple[str, ...]
+    """A few of its photos, to know it by where the picked bushes were photographed apart."""
+    model: LoadModel
 
 
 @dataclass(frozen=True)
@@ -62,6 +99,7 @@ class Harvested:
     seen_sd: float | None
     degrees_of_freedom: float
     picked: float
+    profile: Profile | None = None
 
     @property
     def seen_estimate(self) -> Estimate:
@@ -91,42 +129,85 @@ class Calibration:
     """The cards and then the options of the run that made it, to tell the user how to make it again."""
     picks: tuple[Pick, ...] = ()
     harvests: tuple[Harvested, ...] = ()
-    canopy_trial: CanopyTrial | None = None
-    """None if a PVR by canopy could not be tried."""
+    surveys: tuple[PickedSurvey, ...] = ()
+
+    @cached_property
+    def name(self) -> str:
+        """Blocks that share it share its errors, which go by this name."""
+        return fingerprint(self)
+
+    @cached_property
+    def _groups(self) -> list[tuple[PickedSurvey | None, list[Pick]]]:
+        """Each survey with its picks. Those of no survey, as in a file of an earlier release, come last."""
+        groups: list[tuple[PickedSurvey | None, list[Pick]]] = [
+            (survey, [pick for pick in self.picks if pick.photo_sha256s[0] in survey.picks])
+            for survey in self.surveys
+        ]
+        groups = [(survey, own) for survey, own in groups if has_berries(own)]
+        placed = {id(pick) for _, own in groups for pick in own}
+        rest = [pick for pick in self.picks if id(pick) not in placed]
+        return [*groups, (None, rest)] if has_berries(rest) else groups
+
+    @cached_property
+    def picks_by_survey(self) -> list[tuple[LoadModel, Picks]]:
+        numbers = [(survey, picks_as_numbers(own)) for survey, own in self._groups]
+        return [(survey.model if survey else plain_model(picks), picks) for survey, picks in numbers]
+
+    def picks_of(self, index: int) -> list[Pick]:
+        return self._groups[index][1]
+
+    def index_of(self, survey: BlockSurvey) -> int | None:
+        """Its place in `picks_by_survey`, if bushes were picked for this very survey."""
+        photos = {view.sha256 for bush in survey.bushes for view in bush.views}
+        for index, (stored, picks) in enumerate(self._groups):
+            known = [sha256 for pick in picks for sha256 in pick.photo_sha256s]
+            if not photos.isdisjoint([*known, *(stored.photo_sha256s if stored else ())]):
+                return index
+        return None
+
+    @cached_property
+    def measured(self) -> Measured:
+        return measure_pvrs(self.picks_by_survey)
+
+    @cached_property
+    def measured_pvrs(self) -> list[MeasuredPvr]:
+        """One for each of `picks_by_survey`, and then one for all the harvests."""
+        if not self.harvests:
+            return self.measured.pvrs
+        seen = [each.seen_estimate for each in self.harvests]
+        ratio = pvr_from_harvests(seen, [each.picked for each in self.harvests]).ratio
+        error = next(iter(ratio.errors.values()), replace(ONE_BUSH_ERROR, sd=ONE_BUSH_ERROR.sd * ratio.value))
+        profile = mean_profile(
+            [each.profile for each in self.harvests], [each.seen for each in self.harvests]
+        )
+        return [
+            *self.measured.pvrs,
+            MeasuredPvr(ratio.value, replace(error, sd=error.sd / ratio.value), profile),
+        ]
 
     @property
     def pvr(self) -> Pvr:
-        """The one ratio that serves every bush."""
-        source = fingerprint(self)  # blocks that share it share its error
-        if self.harvests:
-            seen = [each.seen_estimate for each in self.harvests]
-            return pvr_from_harvests(seen, [each.picked for each in self.harvests], source)
-        return pvr_from_picks(
-            [each.seen for each in self.picks], [each.picked for each in self.picks], source
-        )
-
-    @property
-    def canopy_pvr(self) -> CanopyPvr | None:
-        """The PVR by canopy, if it beat the constant in its trial."""
-        if not (self.canopy_trial and self.canopy_trial.features):
-            return None
-        return CanopyPvr(self.canopy_trial, *pick_columns(self.picks), fingerprint(self))
+        """That of the surveys that it was made from, on average. Another survey's follows its canopies."""
+        counts = [len(picks.bushes) for _, picks in self.picks_by_survey] + [len(self.harvests)]
+        parts = [
+            Estimate(1.0, {("pvr", f"{self.name} {index}"): each.error}) * (each.value * count / sum(counts))
+            for index, (each, count) in enumerate(zip(self.measured_pvrs, counts, strict=False))
+        ]
+        return Pvr(total(parts))
 
     @property
     def sorted_picks(self) -> list[Pick]:
         """The picks whose ripe berries were counted apart."""
         return [each for each in self.picks if each.picked_ripe is not None and each.seen_ripe is not None]
 
-    def ripe_share(self, seen_share: float) -> float:
-        """The share that is really ripe where `seen_share` looks so, if the pickers sorted their fruit."""
-        sorted_picks = self.sorted_picks
-        if not has_berries(sorted_picks):
-            return seen_share
-        return corrected_share(
-            seen_share,
-            seen=sum(each.seen_ripe or 0 for each in sorted_picks) / sum(each.seen for each in sorted_picks),
-            picked=sum(each.picked_ripe or 0 for each in sorted_picks)
-            / sum(each.picked for each in sorted_picks),
+    @cached_property
+    def ripe_correction(self) -> RipeCorrection:
+        if not (picks := [each for each in self.sorted_picks if each.seen and each.picked]):
+            return RipeCorrection()
+        return RipeCorrection.of_picks(
+            [(each.seen_ripe or 0) / each.seen for each in picks],
+            [each.picked_ripe or 0 for each in picks],
+            [each.picked for each in picks],
         )
 
     @property
@@ -138,13 +219,14 @@ class Calibration:
         ours, theirs = ({sha for pick in each.picks for sha in pick.photo_sha256s} for each in (self, other))
         return self.fruit == other.fruit and (self.kind == other.kind or not ours.isdisjoint(theirs))
 
-    def why_not_for(self, survey: BlockSurvey, fruit: Fruit) -> str | None:
-        """How the survey's plants or photos differ from its own. What is not known is taken to agree."""
-        cultivar, pitch_deg = survey.block.cultivar, survey.pitch_deg
+    def why_not_for(
+        self, cultivar: str | None, per_metre: bool, pitch_deg: float | None, plants: str
+    ) -> str | None:
+        """How other plants or photos differ from its own. What is not known is taken to agree."""
         if self.cultivar and cultivar and self.cultivar.casefold() != cultivar.casefold():
             return f"it is for the cultivar {self.cultivar}, not {cultivar}"
-        if self.per_metre != survey.per_metre:
-            return f"it is for {'lengths of hedge' if self.per_metre else 'single ' + fruit.plants}"
+        if self.per_metre != per_metre:
+            return f"it is for {'lengths of hedge' if self.per_metre else 'single ' + plants}"
         if (
             self.pitch_deg is not None
             and pitch_deg is not None
@@ -155,9 +237,6 @@ class Calibration:
 
     def why_counted_otherwise(self, method: Method) -> str | None:
         """Why its photos would give other numbers today. Recomputing it mends any of these."""
-        measured = sum(pick.canopy is not None for pick in self.picks)
-        if self.canopy_trial and not len(self.canopy_trial.held_out) == measured == len(self.picks):
-            return "its picks have been edited since it was made"
         if self.counting_revision != method.counting_revision:
             return "it was made by a release that counts differently"
         if self.region != method.region:
@@ -171,15 +250,6 @@ class Calibration:
         if self.backend != method.backend:
             return f"it was counted on {self.backend}, and {method.backend} counts a little differently"
         return None
-
-
-def pick_columns(picks: Sequence[Pick]) -> tuple[list[float], list[float], list[Canopy]]:
-    """The berries seen, the berries picked and the canopies, as the estimators take them."""
-    return (
-        [pick.seen for pick in picks],
-        [pick.picked for pick in picks],
-        [pick.canopy for pick in picks if pick.canopy],
-    )
 
 
 def has_berries(parts: Sequence[Pick | Harvested]) -> bool:

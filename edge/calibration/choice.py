@@ -12,7 +12,6 @@ from edge.common.errors import InputError
 from edge.estimate.pvr import Pvr
 from edge.photos.fruit import Fruit
 from edge.photos.method import CountSettings, Method, Region
-from edge.surveys.bushes import Bush
 from edge.surveys.survey import BlockSurvey
 
 PvrSource = Literal["picked", "calibration", "harvest", "given", "paper"]
@@ -26,16 +25,10 @@ class ChosenPvr:
     source: PvrSource
     calibration: Calibration | None = None
 
-    def ratios(self, bushes: Sequence[Bush]) -> list[float]:
-        """The PVR of each bush."""
-        if model := self.calibration and self.calibration.canopy_pvr:
-            return list(model.ratios([bush.canopy for bush in bushes if bush.canopy]).tolist())
-        return [self.pvr.ratio.value] * len(bushes)
-
 
 @dataclass(frozen=True)
 class PvrOptions:
-    """Where the user says that the PVR is to come from. At most one is given."""
+    """Where the user says that the PVR is to come from. Picks come before a calibration."""
 
     picked: Path | None = None
     calibration: Path | None = None
@@ -133,11 +126,11 @@ def _fitting(
     if not own and (len(offered) != 1 or (is_new and block.cultivar)):
         return _Refusal(path, block.name, f"it has no picked {fruit.plants} of this block's cultivar")
     calibration = (own or offered)[0]
-    if why := calibration.why_not_for(survey, fruit):
+    if why := calibration.why_not_for(block.cultivar, survey.per_metre, survey.pitch_deg, fruit.plants):
         return _Refusal(path, block.name, why)
     if why := calibration.why_counted_otherwise(method):
         return _Refusal(path, block.name, why, can_be_recomputed=True)
-    source: PvrSource = "picked" if is_new else "harvest" if calibration.harvests else "calibration"
+    source: PvrSource = "picked" if is_new else "calibration" if calibration.picks else "harvest"
     return ChosenPvr(calibration.pvr, source, calibration)
 
 

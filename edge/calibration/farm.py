@@ -9,7 +9,7 @@ from edge.calibration.forecast import Forecast, forecast
 from edge.calibration.harvest_sheet import Delivery
 from edge.calibration.pickings import pickings_of
 from edge.estimate.crop import Crop
-from edge.estimate.precision import Effort, ways_to_target
+from edge.estimate.precision import TARGET_MARGIN, Effort, ways_to_target
 from edge.field.model import Block
 from edge.photos.fruit import Fruit
 from edge.surveys.bushes import Bush
@@ -85,20 +85,30 @@ class FarmForecast:
         """Ways to reach the target margin; none if it is met, out of reach, or not yet measured."""
         if not self.crop or self.crop.interval_kind != "full":
             return []
-        used = {each.chosen.calibration for each in self.in_total if each.chosen}
-        picks = sum(len(calibration.picks) for calibration in used if calibration)
+        used = {each.chosen.calibration for each in self.in_total if each.chosen and each.chosen.calibration}
+        scatter = max(calibration.measured.scatter for calibration in used)
+        picks = sum(each.own_picks for each in self.in_total)
         samples = sum(each.survey.samples for each in self.in_total)
         bushes = sum(len(each.survey.bushes) for each in self.in_total)
-        return ways_to_target(self.crop.berries, samples, picks, bushes)
+        return ways_to_target(self.crop.berries, samples, picks, bushes, scatter)
+
+    @property
+    def advised_picks(self) -> int | None:
+        """How many more bushes to pick; None with no full interval, or no way to the target."""
+        if not self.crop or self.crop.interval_kind != "full":
+            return None
+        if self.crop.berries.margin <= TARGET_MARGIN:
+            return 0
+        return max((each.more_picks for each in self.efforts), default=None)
 
     @cached_property
     def estimated_berries(self) -> dict[Bush, float]:
         """The berries on each bush that has a calibrated or given PVR."""
         return {
-            bush: bush.seen * ratio
+            bush: each.berries_by_photo[bush.first.sha256]
             for each in self.forecasts
             if each.chosen and each.chosen.source != "paper" and not each.survey.why_no_yield
-            for bush, ratio in zip(each.survey.bushes, each.chosen.ratios(each.survey.bushes), strict=True)
+            for bush in each.survey.bushes
         }
 
 

@@ -10,7 +10,7 @@ from edge.common.versioned_json import from_json, to_json
 from edge.photos.blueberry import BLUEBERRY
 from edge.photos.fruit import Fruit
 
-VERSION = 3
+VERSION = 4
 PICKED_NAME, HARVEST_NAME = "calibration.json", "calibration-harvest.json"
 
 

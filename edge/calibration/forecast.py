@@ -1,12 +1,16 @@
 """The yield of one survey: its sample weighted as it was drawn, times the PVR that belongs to it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
+from edge.calibration.applied import Applied, apply_calibration, berries_by_photo
 from edge.calibration.choice import ChosenPvr
 from edge.calibration.pickings import Pickings
 from edge.estimate.crop import Crop
-from edge.estimate.sampling import berries_per_bush, by_canopy, mean_seen, ripe_share, stand_share
+from edge.estimate.load import Profile
+from edge.estimate.ripeness import RipeCorrection
+from edge.estimate.sampling import berries_per_bush, bushes_and_weights, mean_seen, ripe_share, stand_share
 from edge.estimate.uncertain import Estimate
 from edge.photos.fruit import Fruit
 from edge.surveys.current import MIN_COVERAGE
@@ -28,6 +32,11 @@ class Forecast:
     crop: Crop | None
     """None without a description of the field, a PVR that applies, or a survey that is fit to use."""
     pickings: Pickings
+    profile: Profile | None
+    """None if it has no bushes."""
+    berries_by_photo: Mapping[str, float]
+    """The berries on each bush, under the SHA-256 of its first photo. It is empty with no PVR."""
+    own_picks: int
 
     @property
     def is_random_sample(self) -> bool:
@@ -58,21 +67,33 @@ def forecast(survey: BlockSurvey, chosen: ChosenPvr | None, pickings: Pickings, 
     if block.area_m2 and (survey.per_metre or not block.bushes):
         plants = Estimate(block.area_m2 / block.row_spacing_m / block.plant_spacing_m) * (stand or 1.0)
     seen = mean_seen(visits, block.name)
-    if chosen and calibration and seen.value and (model := calibration.canopy_pvr):
-        visits, pvr = by_canopy(visits, model)
-        chosen = replace(chosen, pvr=pvr)
-    ripe, crop = ripe_share(visits), None
-    if calibration:
-        ripe = calibration.ripe_share(ripe)
-    if chosen and plants.value and not survey.why_no_yield:
-        berries = berries_per_bush(visits, chosen.pvr, block.name) * plants
+    ripe, crop, applied = RipeCorrection().share(ripe_share(visits, block.name), ""), None, None
+    if chosen and calibration and seen.value:
+        applied = apply_calibration(calibration, survey, visits)
+        chosen, ripe = replace(chosen, pvr=applied.pvr), applied.ripe_share
+    elif chosen:
+        per_bush = berries_per_bush(visits, chosen.pvr, block.name)
+        applied = Applied(chosen.pvr, per_bush, ripe, berries_by_photo(visits, chosen.pvr))
+    if chosen and applied and plants.value and not survey.why_no_yield:
         crop = Crop.of_block(
             block.area_m2,
             block.bushes or plants.value,
-            berries,
+            applied.berries_per_bush * plants,
             ripe,
             block.berry_weight_kg,
             calibrated=chosen.source != "paper",
             picked_kg=sum(pickings.before_kg),
         )
-    return Forecast(survey, seen.value, ripe, stand, seen * plants, chosen, crop, pickings)
+    return Forecast(
+        survey,
+        seen.value,
+        ripe.value,
+        stand,
+        seen * plants,
+        chosen,
+        crop,
+        pickings,
+        profile=Profile.of(*bushes_and_weights(visits)) if survey.bushes else None,
+        berries_by_photo=applied.berries_by_photo if applied else {},
+        own_picks=applied.own_picks if applied else 0,
+    )

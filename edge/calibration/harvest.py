@@ -117,4 +117,4 @@ def _harvested(forecast: Forecast) -> Harvested:
     sd = None if "sampling" in seen.unmeasured else math.sqrt(seen.variance())
     degrees_of_freedom = min(seen.degrees_of_freedom, forecast.survey.samples)
     berries = sum(forecast.pickings.since_kg) / block.berry_weight_kg
-    return Harvested(block.name, seen.value, sd, degrees_of_freedom, berries)
+    return Harvested(block.name, seen.value, sd, degrees_of_freedom, berries, forecast.profile)

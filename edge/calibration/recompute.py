@@ -119,7 +119,7 @@ def _files_of(picks: Sequence[Pick], photos: Sequence[CardPhoto]) -> dict[str, l
 
 def stored_berries(stored: StoredPicks, surveys: Surveys) -> dict[Bush, Picked]:
     """The berries that were picked from each of today's bushes."""
-    return {_bush_of(pick, stored, surveys): Picked(pick.picked, pick.picked_ripe) for pick in stored.picks}
+    return {_bush_of(pick, stored, surveys): Picked.of(pick) for pick in stored.picks}
 
 
 def recompute(
@@ -132,9 +132,14 @@ def recompute(
             bush = _bush_of(pick, stored, surveys)
             cultivar = (bush.block and bush.block.cultivar) or calibration.cultivar
             kind = (cultivar or "").casefold(), calibration.per_metre
-            groups.setdefault(kind, (cultivar, {}))[1][bush] = Picked(pick.picked, pick.picked_ripe)
+            groups.setdefault(kind, (cultivar, {}))[1][bush] = Picked.of(pick)
+    # Without the plan, the blocks of several cultivars make one survey, which no one's picks stand for.
+    blocks = [{bush.block and bush.block.name for bush in picked} for _, picked in groups.values()]
+    are_apart = sum(map(len, blocks)) == len(set().union(*blocks))
     fresh = [
-        calibration_of_picks(picked, cultivar, per_metre, method, fruit, made_from)
+        calibration_of_picks(
+            picked, surveys if are_apart else None, cultivar, per_metre, method, fruit, made_from
+        )
         for (_, per_metre), (cultivar, picked) in groups.items()
     ]
     earlier = {sha256: pick for pick in stored.picks for sha256 in pick.photo_sha256s}
@@ -163,15 +168,18 @@ def _bush_of(pick: Pick, stored: StoredPicks, surveys: Surveys) -> Bush:
     )
 
 
+def cards_of(calibration: Calibration) -> list[str]:
+    return list(takewhile(lambda word: not word.startswith("--"), calibration.made_from))
+
+
 def how_to_recompute(path: Path, calibrations: Sequence[Calibration], settings: CountSettings) -> str:
     """The command that makes these calibrations again for counts with these settings, and what to do then."""
-    from_harvest = all(each.harvests for each in calibrations)
+    from_harvest = not any(each.picks for each in calibrations)
     arguments = list(dict.fromkeys(each.made_from for each in calibrations if each.made_from))
     if arguments and from_harvest:
         words = list(arguments[0])
     elif arguments:
-        cards = [takewhile(lambda word: not word.startswith("--"), each) for each in arguments]
-        words = [*dict.fromkeys(chain(*cards)), "--picked", str(path)]
+        words = [*dict.fromkeys(chain(*map(cards_of, calibrations))), "--picked", str(path)]
     else:
         words = ["CARD", *(("--harvest", "harvest.csv") if from_harvest else ("--picked", str(path)))]
     options = {

@@ -24,7 +24,7 @@ YES = ("yes", "y", "true", "1", "x")
 _NUMBER = r"\+?\d*[.,]?\d+([eE][+-]?\d\d?)?"
 _AMOUNT = r"\d[\d.,'’\s]*(g|kg|lbs?|oz|t)?"
 _NOT_FRUIT_WORD = (
-    "notes?|comments?|remarks?|estimated|gross|tare|price|cost|paid|value|rate|brix|temp(erature)?"
+    "notes?|comments?|remarks?|estimated|gross|tare|price|cost|paid|value|rate|brix|temp(erature)?|depth"
 )
 """A heading with one of these words is not of picked or counted fruit."""
 _BOOKKEEPING_WORD = (

@@ -42,7 +42,9 @@ def count_command(fruit: Fruit, summary: str) -> Callable[..., None]:
             Path | None,
             option(f"CSV of picked {fruit.plants}; writes calibration.json [default: DIR/picked.csv]."),
         ] = None,
-        calibration: Annotated[Path | None, option("A calibration from an earlier run.")] = None,
+        calibration: Annotated[
+            Path | None, option("A calibration from an earlier run; --picked updates it.")
+        ] = None,
         pvr: Annotated[float | None, option("Picked berries for each one seen from one side.", "X")] = None,
         berry_weight: Annotated[str | None, option("Of one ripe berry, as 1.8g.", "WEIGHT")] = None,
         harvest: Annotated[

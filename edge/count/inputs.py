@@ -109,7 +109,10 @@ def _with_own_picks(options: Options, out: Path) -> tuple[Options, tuple[str, ..
     if not any(map(amount_columns, read_picked_table(own, options.fruit).rows)):
         return options, ()
     if options.pvr_option:
-        return options, (f"The picks in {PICK_SHEET} are not used, as {options.pvr_option} sets the PVR.",)
+        note = f"The picks in {PICK_SHEET} are not used, as {options.pvr_option} sets the PVR."
+        if options.pvr_option == "--calibration":
+            note += " If they are of these photos, add them with --picked."
+        return options, (note,)
     return replace(options, picked=own), ()
 
 

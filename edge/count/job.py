@@ -8,6 +8,7 @@ from edge.calibration.calendar import picking_calendar
 from edge.calibration.choice import PvrOptions, choose_pvrs
 from edge.calibration.conditions import leave_out_unlike
 from edge.calibration.farm import forecast_farm
+from edge.calibration.file import PICKED_NAME
 from edge.calibration.fitting import calibrate, pick_of
 from edge.calibration.harvest import compare_with_harvest
 from edge.calibration.outliers import CheckedPicks, check_picks
@@ -15,6 +16,7 @@ from edge.calibration.pick_sheet import picked_berries
 from edge.calibration.recompute import recompute, stored_berries
 from edge.calibration.stripped import at_picked_places, leave_out_stripped
 from edge.calibration.to_pick import draw_bushes_to_pick
+from edge.calibration.update import with_stored_picks
 from edge.card.find import CardFile
 from edge.card.photos import CardContents, CardPhoto, read_cards
 from edge.common.progress import Progress, no_progress
@@ -113,6 +115,7 @@ def _results_of(
     surveys = group_into_surveys(check_views(views, twins, fruit), found.records, given.field, fruit)
 
     made_from = command_words(cards, options, out)
+    update_notes: tuple[str, ...] = ()
     if stored:
         picked = stored_berries(stored, surveys)
         checked = CheckedPicks(picked, notes=())
@@ -121,6 +124,10 @@ def _results_of(
         picked = picked_berries(given.pick_rows, surveys, fruit)
         checked = check_picks(picked, fruit)
         calibrations = calibrate(surveys, checked.usable, method, fruit, made_from)
+        updated = with_stored_picks(
+            calibrations, surveys, options.calibration, out / PICKED_NAME, method, options.count_settings
+        )
+        calibrations, update_notes = updated.calibrations, updated.notes
     picks = [*given.earlier_picks, *(pick_of(bush, each) for bush, each in picked.items())]
     surveys = leave_out_stripped(surveys, picks)
 
@@ -131,7 +138,7 @@ def _results_of(
     surveys = leave_out_unlike(surveys, choices.by_survey)
     farm = forecast_farm(surveys, choices, given.deliveries, fruit)
     harvest = compare_with_harvest(farm.forecasts, given.deliveries, method, made_from)
-    to_pick = draw_bushes_to_pick([each.survey for each in farm.latest], at_picked_places(surveys, picks))
+    to_pick = draw_bushes_to_pick(farm, at_picked_places(surveys, picks))
 
     return Results(
         cards=tuple(cards),
@@ -146,5 +153,5 @@ def _results_of(
         calendar=picking_calendar(farm, given.degree_days, fruit),
         drawn_to_pick=to_pick,
         harvest=harvest,
-        notes=found.notes + given.notes + choices.notes + harvest.notes,
+        notes=found.notes + given.notes + update_notes + choices.notes + harvest.notes,
     )

@@ -41,8 +41,12 @@ class Options:
     """The address of a Dask scheduler."""
 
     def __post_init__(self) -> None:
-        if sum(source is not None for source in (self.picked, self.calibration, self.pvr)) > 1:
-            raise InputError("--picked, --calibration and --pvr each set the PVR; give one of them.")
+        if self.pvr is not None and (self.picked or self.calibration):
+            raise InputError("--pvr and --picked or --calibration each set the PVR; give one of them.")
+        if self.calibration and self.picked and self.picked.suffix.lower() == ".json":
+            raise InputError(
+                "--picked FILE.json recomputes that calibration, so takes no --calibration; give one of them."
+            )
         if self.field and (self.area_m2 or self.bushes):
             raise InputError(f"--field describes the field; leave out --area and --{self.fruit.plants}.")
         if self.weights == Weights.OPEN and not (self.berry_model or self.fruit.has_open_weights):

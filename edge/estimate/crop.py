@@ -14,10 +14,11 @@ class Crop:
     area_m2: float
     bushes: float
     berries: Estimate
-    ripe_berries: float
+    ripe: Estimate
+    """The berries that are ripe now."""
     weight_kg: Estimate | None
     """The weight once all of it is ripe. None without the grower's berry weight."""
-    ripe_weight_kg: float
+    ripe_kg: Estimate
     calibrated: bool
     picked_kg: float = 0.0
     """The weight that had come off before the survey.
@@ -31,12 +32,12 @@ class Crop:
         area_m2: float,
         bushes: float,
         berries: Estimate,
-        ripe_share: float,
+        ripe_share: Estimate,
         berry_weight_kg: float | None,
         calibrated: bool,
         picked_kg: float = 0.0,
     ) -> "Crop":
-        ripe = berries.value * ripe_share
+        ripe = berries * ripe_share
         weight_kg = berries * berry_weight_kg if berry_weight_kg else None
         ripe_kg = ripe * (berry_weight_kg or 0)
         return cls(area_m2, bushes, berries, ripe, weight_kg, ripe_kg, calibrated, picked_kg)
@@ -48,12 +49,20 @@ class Crop:
             sum(block.area_m2 for block in blocks),
             sum(block.bushes for block in blocks),
             total(block.berries for block in blocks),
-            sum(block.ripe_berries for block in blocks),
+            total(block.ripe for block in blocks),
             total(weights_kg) if len(weights_kg) == len(blocks) else None,
-            sum(block.ripe_weight_kg for block in blocks),
+            total(block.ripe_kg for block in blocks),
             all(block.calibrated for block in blocks),
             sum(block.picked_kg for block in blocks),
         )
+
+    @property
+    def ripe_berries(self) -> float:
+        return self.ripe.value
+
+    @property
+    def ripe_weight_kg(self) -> float:
+        return self.ripe_kg.value
 
     @property
     def interval_kind(self) -> Literal["full", "sampling only", "uncalibrated"] | None:

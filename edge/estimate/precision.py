@@ -9,6 +9,8 @@ from edge.estimate.uncertain import Error, Estimate, Source
 
 TARGET_MARGIN = 0.10
 MAX_GROWTH = 50
+SAMPLES_PER_PICK = 20
+"""How many samples can be flown for the labour of stripping one bush."""
 BUSH_SPREAD = 0.33
 """The coefficient of variation of the berries on a bush, in the paper's Tables 18 to 20."""
 UNEXPLAINED_BY_SIDES = {1: 0.71, 2: 0.61}
@@ -64,16 +66,17 @@ class Effort:
     more_picks: int
 
 
-def ways_to_target(estimate: Estimate, samples: int, picks: int, bushes: int) -> list[Effort]:
-    """What would reach TARGET_MARGIN: more samples alone, more picks alone, or failing those, both."""
+def ways_to_target(estimate: Estimate, samples: int, picks: int, bushes: int, scatter: float) -> list[Effort]:
+    """What would reach TARGET_MARGIN: more samples alone, more picks alone, or failing those, both.
+
+    `picks` are those of these surveys, and `scatter` is how far one is from its prediction, as a share.
+    """
     if estimate.margin <= TARGET_MARGIN:
         return []
 
     def least(effort_at: Callable[[int], Effort], limit: int) -> list[Effort]:
         def enough(more: int) -> bool:
-            effort = effort_at(more)
-            growth = 1 + effort.more_samples / samples, 1 + effort.more_picks / max(picks, 1)
-            return _grown(estimate, *growth).margin <= TARGET_MARGIN
+            return _after(effort_at(more), estimate, samples, scatter).margin <= TARGET_MARGIN
 
         first = bisect_left(range(limit), True, key=enough)
         return [effort_at(first)] if first < limit else []
@@ -81,13 +84,28 @@ def ways_to_target(estimate: Estimate, samples: int, picks: int, bushes: int) ->
     most_samples = MAX_GROWTH * samples
     alone = least(lambda more: Effort(more, 0), most_samples)
     # Only a bush that was photographed can be picked for a PVR.
-    alone += least(lambda more: Effort(0, more), max(bushes - picks + 1, 0) if picks else 0)
-    return alone or least(lambda more: Effort(more, math.ceil(more * picks / samples)), most_samples)
+    alone += least(lambda more: Effort(0, more), max(bushes - picks + 1, 0))
+    if alone:
+        return alone
+    # The cheapest mix: each error's share of the variance goes by the root of what it costs to cut.
+    of_samples = (estimate.variance("sampling") + estimate.variance("stand")) * samples / estimate.value**2
+    picks_per_sample = min(scatter / math.sqrt(of_samples * SAMPLES_PER_PICK + 1e-12), bushes / samples)
+
+    def mixed(more: int) -> Effort:
+        return Effort(more, max(math.ceil((samples + more) * picks_per_sample) - picks, 0))
+
+    return least(mixed, most_samples)
 
 
-def _grown(estimate: Estimate, sample_growth: float, pick_growth: float) -> Estimate:
+def _after(effort: Effort, estimate: Estimate, samples: int, scatter: float) -> Estimate:
+    """New picks add their precision to that of the PVR, whether it came from picks here or from elsewhere."""
+    of_pvr = (estimate.variance("pvr") + estimate.variance("transfer")) / estimate.value**2
     errors = {}
     for source, error in estimate.errors.items():
-        growth = pick_growth if source[0] == "pvr" else sample_growth
-        errors[source] = Error(error.sd / math.sqrt(growth), error.degrees_of_freedom * growth)
+        growth = 1 + effort.more_samples / samples
+        degrees = error.degrees_of_freedom * growth
+        if source[0] in ("pvr", "transfer"):
+            growth = 1 + effort.more_picks * of_pvr / (scatter**2 + 1e-12)
+            degrees = error.degrees_of_freedom + effort.more_picks
+        errors[source] = Error(error.sd / math.sqrt(growth), degrees)
     return replace(estimate, errors=errors)

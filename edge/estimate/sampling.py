@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 
-from edge.estimate.canopy import Canopy, CanopyPvr
+from edge.estimate.canopy import Canopy
 from edge.estimate.pvr import Pvr
+from edge.estimate.selection import Floats
 from edge.estimate.uncertain import Error, Estimate, Source
 
 
@@ -23,6 +24,11 @@ class SampledBush:
     picked: bool = False
     """Whether it is one of the bushes behind the PVR."""
     canopy: Canopy | None = None
+    sides: int = 1
+    """How many sides of the row it was seen from."""
+    places: float = 1.0
+    """The planting places in a length of hedge, whose berries are given for one."""
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,11 @@ def catchment_m2(neighbours_m: Sequence[float], row_spacing_m: float) -> float:
     return sum(row_spacing_m * reach_m - reach_m**3 / (3 * row_spacing_m) for reach_m in reaches_m)
 
 
+def bushes_and_weights(visits: Sequence[Visit]) -> tuple[list[SampledBush], Floats]:
+    bushes = [bush for visit in visits for bush in visit.bushes]
+    return bushes, np.array([visit.weight * bush.weight for visit in visits for bush in visit.bushes])
+
+
 def mean_seen(visits: Sequence[Visit], source: str = "") -> Estimate:
     """Berries detected in one side view of the block's mean living bush."""
     berries = [sum(bush.weight * bush.berries for bush in visit.bushes) for visit in visits]
@@ -68,23 +79,11 @@ def berries_per_bush(visits: Sequence[Visit], pvr: Pvr, source: str = "") -> Est
     return Estimate(seen.value, errors, seen.unmeasured) * pvr.ratio
 
 
-def by_canopy(visits: Sequence[Visit], model: CanopyPvr) -> tuple[list[Visit], Pvr]:
-    """One PVR for the block, and each bush's count as it would be at that PVR. All must have a canopy."""
-    bushes = [bush for visit in visits for bush in visit.bushes]
-    canopies = [bush.canopy for bush in bushes if bush.canopy]
-    weights = [visit.weight * bush.weight * bush.berries for visit in visits for bush in visit.bushes]
-    pvr = model.pooled(canopies, weights, reused=not any(bush.picked for bush in bushes))
-    levelled = (
-        replace(bush, berries=bush.berries * factor, ripe=bush.ripe * factor)
-        for bush, factor in zip(bushes, (model.ratios(canopies) / pvr.ratio.value).tolist(), strict=True)
-    )
-    return [replace(visit, bushes=[next(levelled) for _ in visit.bushes]) for visit in visits], pvr
-
-
-def ripe_share(visits: Sequence[Visit]) -> float:
-    weighted = [(visit.weight * bush.weight, bush) for visit in visits for bush in visit.bushes]
-    berries = sum(weight * bush.berries for weight, bush in weighted)
-    return sum(weight * bush.ripe for weight, bush in weighted) / berries if berries else 0.0
+def ripe_share(visits: Sequence[Visit], source: str = "") -> Estimate:
+    """The share of the berries seen that look ripe."""
+    ripe = [sum(bush.weight * bush.ripe for bush in visit.bushes) for visit in visits]
+    berries = [sum(bush.weight * bush.berries for bush in visit.bushes) for visit in visits]
+    return _ratio(visits, ripe, berries, ("sampling", f"{source} ripe"))
 
 
 def stand_share(visits: Sequence[Visit], source: str = "") -> Estimate | None:

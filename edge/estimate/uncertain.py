@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 POOLED_DEGREES = 5
+WELL_KNOWN_DEGREES = 60
+"""For an error whose size is assumed, and not measured."""
 
-ErrorKind = Literal["sampling", "pvr", "stand"]
+ErrorKind = Literal["sampling", "pvr", "transfer", "stand", "ripeness"]
 Source = tuple[ErrorKind, str]
 """Errors from one source move together, as when blocks share a calibration. Others are independent."""
 
@@ -19,13 +21,11 @@ class Error:
     sd: float
     degrees_of_freedom: float
 
-    def widened(self) -> "Error":
+    def widened(self, degrees: float = POOLED_DEGREES) -> "Error":
         """An error with the same margin, but on enough degrees of freedom to be pooled with others."""
-        if self.degrees_of_freedom >= POOLED_DEGREES:
+        if self.degrees_of_freedom >= degrees:
             return self
-        return Error(
-            self.sd * _student_t(self.degrees_of_freedom) / _student_t(POOLED_DEGREES), POOLED_DEGREES
-        )
+        return Error(self.sd * _student_t(self.degrees_of_freedom) / _student_t(degrees), degrees)
 
 
 @dataclass(frozen=True)

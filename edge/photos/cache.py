@@ -17,7 +17,7 @@ from edge.vision.condition import Condition
 from edge.vision.detections import Detections
 from edge.vision.likeness import Details, Likeness
 
-VERSION = 5
+VERSION = 6
 CHECKSUM_BYTES = 64
 
 
@@ -66,8 +66,12 @@ class Cache:
         )
 
     def berries(self, key: str) -> Detections:
-        table = np.frombuffer(self._member(key, "berries.f32"), np.float32).reshape(-1, 6)
-        return Detections.of(table[:, :4], table[:, 4], table[:, 5])
+        """Those that were counted."""
+        return _detections(self._member(key, "berries.f32"))
+
+    def all_berries(self, key: str) -> Detections:
+        """All that were found in the plant's box, with those of the row behind."""
+        return _detections(self._member(key, "berries.f32") + self._member(key, "behind.f32"))
 
     def details(self, key: str) -> Details:
         return Details.from_bytes(self._member(key, "details"))
@@ -76,12 +80,11 @@ class Cache:
         return self._member(key, "overlay.jpg")
 
     def store(self, key: str, counted: Counted) -> None:
-        berries = counted.berries
-        table = np.column_stack([berries.boxes_px, berries.confidences, berries.class_ids])
         file = io.BytesIO()
         with zipfile.ZipFile(file, "w") as archive:
             archive.writestr("count.json", json.dumps(astuple(counted.count)))
-            archive.writestr("berries.f32", table.astype(np.float32).tobytes())
+            archive.writestr("berries.f32", _table(counted.berries))
+            archive.writestr("behind.f32", _table(counted.berries_behind))
             archive.writestr("overlay.jpg", counted.overlay_jpeg)
             archive.writestr("details", counted.details)
         write_whole(self._path(key), _with_checksum(self._path(key), file.getvalue()), sync=False)
@@ -108,6 +111,19 @@ class Cache:
             self._folder
             / f"{fingerprint(photo, status.st_size, status.st_mtime_ns, status.st_ctime_ns)}.sha256"
         )
+
+
+def _table(berries: Detections) -> bytes:
+    return (
+        np.column_stack([berries.boxes_px, berries.confidences, berries.class_ids])
+        .astype(np.float32)
+        .tobytes()
+    )
+
+
+def _detections(stored: bytes) -> Detections:
+    table = np.frombuffer(stored, np.float32).reshape(-1, 6)
+    return Detections.of(table[:, :4], table[:, 4], table[:, 5])
 
 
 def _with_checksum(path: Path, data: bytes) -> bytes:

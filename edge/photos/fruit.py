@@ -58,6 +58,7 @@ class Fruit:
     grows_in_bunches: bool = False
     """If it does, its clusters are counted too."""
     pvr_by_canopy: bool = False
+    """Whether the foliage mask and the prior of a bush's load, learnt on rendered bushes, apply to it."""
     paper_pvr: float | None = None
     pvr_range: tuple[float, float] | None = None
     """The PVRs that are known, for a range without a calibration.

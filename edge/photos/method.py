@@ -8,7 +8,7 @@ from edge import __version__
 from edge.common.weights import Weights
 from edge.photos.fruit import Fruit
 
-COUNTING_REVISION = 2
+COUNTING_REVISION = 3
 """Raise it with any change of code that moves a count, so that older calibrations and cached counts are not
 used.
 """

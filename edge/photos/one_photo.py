@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from edge.estimate.canopy import Canopy
-from edge.photos.foliage import measure_canopy
+from edge.photos.foliage import find_foliage
 from edge.photos.fruit import Fruit, Models
 from edge.photos.method import Region
 from edge.photos.overlay import draw_overlay
@@ -65,6 +65,8 @@ class Counted:
     overlay_jpeg: bytes = b""
     details: bytes = b""
     """What its plant is known again by in another photo; not needed if a flight record names the plant."""
+    berries_behind: Detections = field(default_factory=lambda: Detections.of([]))
+    """Those that were found in its box but not counted, as they hang in the row behind."""
 
 
 def count_photo(photo: Photo, request: Request, fruit: Fruit, models: Models) -> Counted:
@@ -103,6 +105,10 @@ def count_photo(photo: Photo, request: Request, fruit: Fruit, models: Models) ->
 def _described(searched: Search, request: Request, fruit: Fruit, models: Models) -> Counted:
     framed, berries = searched.framed, searched.berries
     photo, box, turns = framed.photo, framed.box, framed.quarter_turns
+    canopy, behind = None, Detections.of([])
+    if box and fruit.pvr_by_canopy:
+        foliage = find_foliage(photo, box, berries)
+        canopy, berries, behind = foliage.canopy, foliage.berries, foliage.berries_behind
     flags = quality.box_flags(box, framed.plants, photo.width_px, photo.height_px) if box else []
     if not (models.find_plants or request.box_px) and len(berries) < FEW_BERRIES:
         flags.append("bare")  # or it is not of a plant, which only the user can tell
@@ -111,7 +117,7 @@ def _described(searched: Search, request: Request, fruit: Fruit, models: Models)
         box_px=turned_back(Detections.of(box), turns, photo).box(0) if box and turns else box,
         scale=searched.found.scale,
         flags=(*flags, "turned") if turns else tuple(flags),
-        canopy=measure_canopy(photo, box) if box and fruit.pvr_by_canopy else None,
+        canopy=canopy,
         plant_confidence=framed.confidence,
         in_bunches=berries_in_bunches(berries),
         clusters=models.count_clusters(berries) if models.count_clusters else None,
@@ -124,6 +130,7 @@ def _described(searched: Search, request: Request, fruit: Fruit, models: Models)
         turned_back(berries, turns, photo),
         draw_overlay(photo, box, berries, fruit, request.picture_bytes),
         b"" if request.box_image_size_px else find_details(photo, box).to_bytes(),
+        turned_back(behind, turns, photo),
     )
 
 

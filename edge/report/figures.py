@@ -40,6 +40,7 @@ class Figures:
     per_area: str
     per_bush: str
     ripe: str
+    ripe_span: str
     to_come: str
     picked: str
     """What came off before the survey. It is empty if nothing did, and so are the two below."""
@@ -48,11 +49,11 @@ class Figures:
 
 
 def figures(crop: Crop, units: Units, by_weight: bool = True) -> Figures:
-    amount, ripe, picked, unit = crop.berries, crop.ripe_berries, 0.0, "berries"
+    amount, ripe, picked, unit = crop.berries, crop.ripe, 0.0, "berries"
     if by_weight and crop.weight_kg:
         amount, unit = crop.weight_kg * (1 / units.mass_kg), units.mass
-        ripe, picked = crop.ripe_weight_kg / units.mass_kg, crop.picked_kg / units.mass_kg
-    ripe_share = ripe / amount.value if amount.value else 0.0
+        ripe, picked = crop.ripe_kg * (1 / units.mass_kg), crop.picked_kg / units.mass_kg
+    ripe_share = ripe.value / amount.value if amount.value else 0.0
 
     def span(part: Estimate, plus: float = 0.0) -> str:
         return " to ".join(rounded(bound + plus, 3 if crop.calibrated else 2) for bound in part.interval)
@@ -67,7 +68,8 @@ def figures(crop: Crop, units: Units, by_weight: bool = True) -> Figures:
         span=span(amount) if has_span else "",
         per_area=shown(amount * (units.area_m2 / crop.area_m2)),
         per_bush=shown(amount * (1 / crop.bushes)),
-        ripe=shown(amount * ripe_share),
+        ripe=shown(ripe),
+        ripe_span=span(ripe) if has_span and ripe.value else "",
         to_come=shown(amount * (1 - ripe_share)),
         picked=rounded(picked) if picked else "",
         season=shown(amount, picked) if picked else "",

@@ -77,7 +77,7 @@ def report_html(results: Results, counts: Cache) -> Iterator[bytes]:
         maps=field_maps(results, values),
         values=values,
         when_to_pick=when_to_pick,
-        to_pick=results.to_pick if wording.advises_picking(results) else [],
+        to_pick=results.to_pick,
         histogram=charts.histogram(list(values.values())) if len(values) > 1 else [],
         trends=charts.trends(results),
         anchors={bush: f"bush-{number}" for number, bush in enumerate(results.bushes) if bush in pictured},

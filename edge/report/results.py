@@ -12,11 +12,13 @@ from edge.calibration.calibration import Calibration
 from edge.calibration.farm import FarmForecast
 from edge.calibration.harvest import HarvestOutcome
 from edge.estimate.crop import Crop
+from edge.field.geometry import Geometry
 from edge.field.model import Block, Field
 from edge.field.rows import rows_at
 from edge.photos.fruit import Fruit
 from edge.photos.method import Method
 from edge.report.terms import Terms, terms_of
+from edge.report.walk import Walk, walk_round
 from edge.surveys.bushes import Bush
 from edge.surveys.survey import Surveys
 from edge.surveys.views import View
@@ -85,10 +87,25 @@ class Results:
     @cached_property
     def to_pick(self) -> list[Bush]:
         """The bushes to pick, in the order that someone would walk to them."""
-        return sorted(
-            self.drawn_to_pick,
-            key=lambda bush: (bush.block.name if bush.block else "", self.rows.get(bush, ())),
-        )
+        walked = [bush for walk in self.walks for bush in walk.bushes]
+        in_blocks = [*walked, *(bush for bush in self.drawn_to_pick if bush not in walked)]
+        return sorted(in_blocks, key=lambda bush: bush.block.name if bush.block else "")
+
+    @cached_property
+    def walks(self) -> list[Walk]:
+        """One for each block whose bushes to pick are in known rows."""
+        walks = []
+        for survey in (each.survey for each in self.farm.latest):
+            places = {
+                bush: self.rows[bush]
+                for bush in survey.bushes
+                if bush in self.rows and bush in self.drawn_to_pick
+            }
+            if places:
+                geometry = Geometry(self.field, survey.planting)
+                near_m, _, far_m, _ = geometry.to_rows(geometry.shape).bounds
+                walks.append(walk_round(places, far_m - near_m, survey.planting.row_spacing_m))
+        return walks
 
     @cached_property
     def rows(self) -> dict[Bush, tuple[int, float]]:

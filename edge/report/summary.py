@@ -61,7 +61,7 @@ def _as_text(value: object) -> object:
 
 def _survey(forecast: Forecast, results: Results) -> dict[str, Any]:
     survey, chosen, fruit = forecast.survey, forecast.chosen, results.fruit
-    trial = chosen.calibration.canopy_trial if chosen and chosen.calibration else None
+    calibration, profile = chosen and chosen.calibration, forecast.profile
     return {
         "block": survey.block.name,
         "cultivar": survey.block.cultivar,
@@ -77,8 +77,9 @@ def _survey(forecast: Forecast, results: Results) -> dict[str, Any]:
         "clusters_per_bush": survey.clusters_per_bush,
         "stand": forecast.stand and forecast.stand.value,
         "pvr": chosen and {"value": chosen.pvr.ratio.value, "source": chosen.source},
-        "canopy_trial": trial
-        and {name: getattr(trial, name) for name in ("features", "canopy_error", "constant_error")},
+        "optical_depth": profile and profile.depth,
+        "own_picks": forecast.own_picks,
+        "pick_scatter": calibration.measured.scatter if calibration and len(calibration.picks) > 1 else None,
         "yield": forecast.crop and _yield(forecast.crop, fruit),
         "packed_kg_by_picking": results.farm.packed_kg_by_picking(forecast),
         "latest": forecast in results.farm.latest,
@@ -89,7 +90,10 @@ def _yield(crop: Crop, fruit: Fruit) -> dict[str, Any]:
     berries, acres, hectares = crop.berries.value, crop.area_m2 / ACRE_M2, crop.area_m2 / HECTARE_M2
     low, high = (bound / acres for bound in crop.berries.interval) if crop.interval_kind else (None, None)
     weight, ripens = None, fruit.ripe_class is not None
+    has_ripe_range = ripens and crop.interval_kind
+    ripe_low, ripe_high = crop.ripe.interval if has_ripe_range else (None, None)
     if crop.weight_kg:
+        ripe_low_kg, ripe_high_kg = crop.ripe_kg.interval if has_ripe_range else (None, None)
         kg = crop.weight_kg.value
         low_kg, high_kg = crop.weight_kg.interval if crop.interval_kind else (None, None)
         weight = {
@@ -97,6 +101,8 @@ def _yield(crop: Crop, fruit: Fruit) -> dict[str, Any]:
             "low_kg": low_kg,
             "high_kg": high_kg,
             "ripe_kg": crop.ripe_weight_kg if ripens else None,
+            "ripe_low_kg": ripe_low_kg,
+            "ripe_high_kg": ripe_high_kg,
             "to_come_kg": kg - crop.ripe_weight_kg if ripens else None,
             "picked_kg": crop.picked_kg,
             "season_kg": kg + crop.picked_kg,
@@ -117,6 +123,8 @@ def _yield(crop: Crop, fruit: Fruit) -> dict[str, Any]:
         "berries_per_hectare": berries / hectares,
         "berries": berries,
         "ripe_berries": crop.ripe_berries if ripens else None,
+        "ripe_berries_low": ripe_low,
+        "ripe_berries_high": ripe_high,
         "acres": acres,
         "bushes": crop.bushes,
         "weight": weight,

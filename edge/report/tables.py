@@ -27,7 +27,7 @@ def bushes_csv(results: Results) -> bytes:
     columns = (
         *("bush", "block", "survey", *PLACE, "views", *count_columns(results)),
         *("estimated_berries", "picked_berries", "hedge_length_m", "flags", "left_out", "photo", "card"),
-        "number_in_row",
+        *("number_in_row", "optical_depth"),
     )
     return csv_bytes(columns, [bush_row(bush, results) for bush in results.bushes])
 
@@ -121,6 +121,7 @@ def bush_row(bush: Bush, results: Results) -> dict[str, Any]:
         **({} if bush.clusters is None else {"clusters": round(bush.clusters, 1)}),
         "estimated_berries": estimated and round(estimated),
         "picked_berries": picked and round(picked),
+        "optical_depth": bush.canopy and round(bush.canopy.depth, 2),
         "hedge_length_m": bush.first.hedge_length_m,
         "flags": " ".join(bush.flags),
         "left_out": results.surveys.left_out.get(bush),

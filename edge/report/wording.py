@@ -1,25 +1,25 @@
 """The answer in words, for the terminal and the report alike."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
-from typing import get_args
 
-from edge.calibration.calibration import Calibration
 from edge.calibration.file import HARVEST_NAME
+from edge.calibration.forecast import Forecast
 from edge.common.units import UNITS
-from edge.estimate.canopy import MIN_PICKS
 from edge.estimate.crop import Crop
+from edge.estimate.load import MIN_PICKS
 from edge.estimate.precision import TARGET_MARGIN, Effort
 from edge.estimate.uncertain import ErrorKind
 from edge.photos.fruit import Fruit
-from edge.report.caveats import caveats, warnings, which_blocks
+from edge.report.caveats import caveats, warnings
 from edge.report.figures import by_class, figures, in_clusters, plural
 from edge.report.results import Results
 from edge.report.when_to_pick import calendar_notes, next_picking_lines
 
-ERROR_NAMES = {
+ERROR_NAMES: dict[ErrorKind, str] = {
     "sampling": "from differences between {plants} (sampling)",
     "pvr": "in how much fruit the leaves hide (PVR)",
+    "transfer": "in carrying a PVR to another block or date (transfer)",
     "stand": "in the count of gaps (stand)",
 }
 PVR_SOURCES = {
@@ -31,11 +31,11 @@ PVR_SOURCES = {
 }
 
 
-def error_shares(crop: Crop) -> dict[str, float]:
+def error_shares(crop: Crop) -> dict[ErrorKind, float]:
     """Each kind of error's share of the variance, largest first."""
     if crop.interval_kind != "full" or not crop.berries.variance():
         return {}
-    shares = {kind: crop.berries.variance(kind) / crop.berries.variance() for kind in get_args(ErrorKind)}
+    shares = {kind: crop.berries.variance(kind) / crop.berries.variance() for kind in ERROR_NAMES}
     return dict(sorted(shares.items(), key=lambda item: -item[1]))
 
 
@@ -43,37 +43,23 @@ def pvr_source(source: str, fruit: Fruit) -> str:
     return PVR_SOURCES[source].format(plants=fruit.plants)
 
 
-def canopy_verdict(calibration: Calibration, fruit: Fruit) -> str | None:
-    """Whether its PVR is one number or goes by canopy, and why."""
-    trial = calibration.canopy_trial
-    if not fruit.pvr_by_canopy or not calibration.picks:
+def how_calibrated(forecast: Forecast, fruit: Fruit) -> str | None:
+    """What its PVR rests on, and how each bush's berries were predicted."""
+    if not (calibration := forecast.chosen and forecast.chosen.calibration):
         return None
-    if not trial:
-        few = sum(pick.seen > 0 for pick in calibration.picks) < MIN_PICKS
-        needs = (
-            f"{MIN_PICKS} picked {fruit.plants}"
-            if few
-            else f"each picked {fruit.plant}'s canopy, measured in its box"
-        )
-        return f"One PVR serves every {fruit.plant}, as trying one by canopy takes {needs}."
-    scores = (
-        f"in cross-validation on {plural(len(calibration.picks), f'picked {fruit.plant}')}, a PVR by canopy "
-        f"missed by {trial.canopy_error:.0%} and a constant by {trial.constant_error:.0%}"
-    )
-    if trial.features:
-        return f"Each {fruit.plant}'s PVR goes by its share of {' and '.join(trial.features)}: {scores}."
-    return f"One PVR serves every {fruit.plant}: {scores}, which is no clear gain."
-
-
-def _trials(results: Results) -> list[str]:
-    users = defaultdict(list)
-    for each in results.farm.latest:
-        if each.chosen and (calibration := each.chosen.calibration) and calibration.canopy_trial:
-            users[calibration].append(each)
-    return [
-        f"Canopy{which_blocks(own, results)}: {canopy_verdict(calibration, results.fruit)}"
-        for calibration, own in users.items()
+    picked, others = f"picked {fruit.plant}", len(calibration.picks) - forecast.own_picks
+    sources = [
+        f"{plural(forecast.own_picks, picked)} of this survey" if forecast.own_picks else "",
+        f"{plural(others, picked)} of other blocks or dates" if others else "",
+        f"the harvest of {plural(len(calibration.harvests), 'block')}" if calibration.harvests else "",
     ]
+    text = f"The PVR rests on {' and '.join(filter(None, sources))}."
+    if len(calibration.picks) >= MIN_PICKS and fruit.pvr_by_canopy:
+        clues = "count, canopy and size" if forecast.profile and forecast.profile.depth else "count"
+        text += (
+            f" A {fruit.plant}'s {clues} gave its picked berries to about {calibration.measured.scatter:.0%}."
+        )
+    return text
 
 
 def advice(results: Results) -> str | None:
@@ -93,14 +79,6 @@ def advice(results: Results) -> str | None:
     return f"{text} To reach {target}, take about {ways}."
 
 
-def advises_picking(results: Results) -> bool:
-    """Whether picking more bushes is among the things that the advice names."""
-    crop, efforts = results.crop, results.farm.efforts
-    if not (crop and error_shares(crop)):
-        return True
-    return crop.berries.margin > TARGET_MARGIN and (not efforts or any(each.more_picks for each in efforts))
-
-
 def _effort(effort: Effort, fruit: Fruit) -> str:
     parts = [(effort.more_samples, "more sample"), (effort.more_picks, f"more picked {fruit.plant}")]
     return " and ".join(plural(count, noun) for count, noun in parts if count)
@@ -113,7 +91,6 @@ def answer_lines(results: Results) -> list[str]:
         *first,
         *_yield_lines(results),
         *_pvr_lines(results),
-        *_trials(results),
         advice(results),
         *next_picking_lines(results),
         *_harvest_lines(results),
@@ -147,7 +124,8 @@ def _yield_lines(results: Results) -> Iterator[str]:
             f"per {fruit.plant}."
         )
     if fruit.ripe_class is not None:
-        yield f"Ripe now: {shown.ripe} {shown.unit}; still to come: {shown.to_come}."
+        span = f" (95%{kind}: {shown.ripe_span})" if shown.ripe_span else ""
+        yield f"Ripe now: {shown.ripe} {shown.unit}{span}; still to come: {shown.to_come}."
 
 
 def _pvr_lines(results: Results) -> Iterator[str]:

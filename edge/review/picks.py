@@ -68,12 +68,15 @@ def enter_pick(now: Outcome, photo: str, picking: int, cells: dict[str, Typed]) 
 
 
 def use_picks(now: Outcome) -> Edit:
-    """Drop the option that sets the PVR, so that the pick sheet does."""
+    """Add the pick sheet to a stored calibration, or else drop the option that sets the PVR."""
     if not now.option_before_picks:
         raise InputError(f"{now.picks_path.name} is in use already.")
-    run = replace(now.run, options=replace(now.run.options, picked=None, calibration=None, pvr=None))
+    options = now.run.options
+    run = replace(now.run, options=replace(options, picked=options.calibration and now.picks_path, pvr=None))
     path = last_run_path(now.out)
-    description = f"use the picks in place of {now.option_before_picks}"
+    description = (
+        f"use the picks {'with' if options.calibration else 'in place of'} {now.option_before_picks}"
+    )
     return Edit(description, {path: content_of(path)}, {path: last_run_json(run, now.out)})
 
 

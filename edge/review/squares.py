@@ -193,7 +193,8 @@ def _image_path(now: Outcome, square: Square) -> Path:
 
 
 def _found(now: Outcome, view: View) -> Detections:
-    return now.job.cache.berries(view.cache_key)
+    """A square judges and teaches the detector, so it holds every berry, whichever bush that is on."""
+    return now.job.cache.all_berries(view.cache_key)
 
 
 def _found_in(now: Outcome, square: Square) -> Detections:

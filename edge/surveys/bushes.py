@@ -9,7 +9,7 @@ from functools import cached_property
 from statistics import fmean
 
 from edge.card.find import printable
-from edge.estimate.canopy import Canopy
+from edge.estimate.canopy import Canopy, mean_canopy
 from edge.field.frame import LatLon
 from edge.field.model import Block
 from edge.field.rows import compass, side_of_row
@@ -49,8 +49,12 @@ class Bush:
 
     @cached_property
     def canopy(self) -> Canopy | None:
-        measured = [view.count.canopy for view in self.views if view.count.canopy]
-        return Canopy(*map(fmean, zip(*measured, strict=True))) if measured else None
+        return mean_canopy([view.count.canopy for view in self.views])
+
+    @property
+    def sides(self) -> int:
+        """How many sides of the row it is known to have been seen from."""
+        return max(len({view.photo.entry.side for view in self.views if view.photo.entry}), 1)
 
     @property
     def condition(self) -> Condition | None:

@@ -54,13 +54,25 @@ def _areas_stood_for(flight: Flight, pooled: Sequence[Flight]) -> dict[int, floa
 
 def _weighted(bush: Bush, block: Block, ripe: float, is_picked: bool) -> SampledBush:
     entry, plan, spacing_m = bush.first.photo.entry, bush.first.plan, block.plant_spacing_m
-    if entry and entry.hedge_length_m:
-        places = entry.hedge_length_m / spacing_m
-        return SampledBush(bush.seen / places, ripe / places, places, is_picked, bush.canopy)
-    weight = 1.0
-    if entry and plan and plan.sampling == "point":
+    weight = places = places_in(bush, block)
+    if entry and not entry.hedge_length_m and plan and plan.sampling == "point":
         # Two plants are never much nearer than the spacing; a doubled box must not outweigh the rest.
         neighbours_m = [max(distance_m or spacing_m, spacing_m / 2) for distance_m in entry.neighbours_m]
         usual_m2 = catchment_m2([spacing_m] * 2, block.row_spacing_m)
         weight = usual_m2 / catchment_m2(neighbours_m, block.row_spacing_m)
-    return SampledBush(bush.seen, ripe, weight, is_picked, bush.canopy)
+    return SampledBush(
+        bush.seen / places,
+        ripe / places,
+        weight,
+        is_picked,
+        bush.canopy,
+        bush.sides,
+        places,
+        bush.first.sha256,
+    )
+
+
+def places_in(bush: Bush, block: Block) -> float:
+    """One, unless it is a measured length of hedge."""
+    length_m = bush.first.hedge_length_m
+    return length_m / block.plant_spacing_m if length_m else 1.0

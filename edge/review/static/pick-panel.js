@@ -59,9 +59,10 @@ function pickForm(photo, labels, cells, picking, page) {
 }
 
 function unusedPicks({ pickSheet, optionBeforePicks, command }, page) {
+  const updates = optionBeforePicks === "--calibration";
   return [
     warning(`The picks are saved in ${pickSheet}, but not used: these results were made with ${optionBeforePicks}.`),
-    row(button("Use the picks instead", () => page.server.edit("use-picks"))),
-    note(`From then on, run ${command} without ${optionBeforePicks}.`),
+    row(button(updates ? "Add the picks to the calibration" : "Use the picks instead", () => page.server.edit("use-picks"))),
+    note(`From then on, run ${command} ${updates ? `with --picked ${pickSheet} too` : `without ${optionBeforePicks}`}.`),
   ];
 }

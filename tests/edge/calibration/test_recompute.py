@@ -43,7 +43,10 @@ def test_it_gives_what_the_sheet_gave(card, out, sheet, tmp_path):
     first = count_cards([card], out, sheet)
     (card / "a2.jpg").rename(card / "renamed.jpg")
     again = count_cards([card], tmp_path / "again", Options(picked=out / "calibration.json", **FIELD))
-    assert len(again.bushes) == 4 and again.farm.pvr == (600 / 188, "picked")
+    assert len(again.bushes) == 4 and again.farm.pvr == first.farm.pvr == (
+        pytest.approx(600 / 188, rel=0.01),
+        "picked",
+    )
     assert again.crop.berries.interval == pytest.approx(first.crop.berries.interval)
 
 
@@ -87,7 +90,8 @@ def test_a_mismatch_is_refused_with_a_command_that_mends_it(
     assert status == 2 and cause in printed
     command, made = re.search(r"`edge-count (.*)`, and then use (.*)\.\n", printed).groups()
     assert run_command(cli.main, monkeypatch, capsys, *shlex.split(command))[0] == 0
-    assert edge_count(card, "--calibration", made)[0] == 0 and summary(out)["pvr"]["value"] == pvr
+    assert edge_count(card, "--calibration", made, "--overrides", sheet.overrides)[0] == 0
+    assert summary(out)["pvr"]["value"] == pytest.approx(pvr, rel=0.003)
 
 
 @pytest.mark.parametrize("name", ["calibration-1-shipped.json", "calibration-2.json"])

@@ -58,7 +58,7 @@ def test_uncalibrated_is_said_first_and_gives_only_a_range(photos, out, edge_cou
 def test_no_headline_of_an_uncalibrated_yield_is_a_single_figure(photos, out, edge_count):
     _, printed = edge_count(photos / "a.jpg", *FIELD, "--berry-weight", "2g")
     assert "Yield: 460,000 to 1,800,000 berries;" in printed and "92 to 360 per bush" in printed
-    assert "Ripe now: 510 to 2,000 lb; still to come: 1,500 to 6,000." in printed
+    assert "Ripe now: 290 to 3,500 lb; still to come: 1,500 to 6,000." in printed
     page = (out / "report.html").read_text()
     headlines = re.findall(r'<(?:dd|p class="total")>([^<]*)', page)
     assert len(headlines) == 7 and all(" to " in each for each in headlines)

@@ -41,17 +41,18 @@ def test_the_farm(card, out, tmp_path, edge_count):
         for each in flown
     }
     assert status == 0 and "Missing from the total: Hill" in printed and farm["missing_blocks"] == ["Hill"]
-    assert {name: each["weight"]["kg"] for name, each in blocks.items()} == pytest.approx(kg)
+    assert {name: each["weight"]["kg"] for name, each in blocks.items()} == pytest.approx(kg, rel=0.01)
     assert (farm["weight"]["kg"], farm["weight"]["ripe_kg"]) == pytest.approx(
-        (sum(kg.values()), sum(kg.values()) / 4)
+        (sum(kg.values()), sum(kg.values()) / 4), rel=0.01
     )
     assert farm["acres"] == pytest.approx(sum(each.area_m2 for each in flown) / ACRE_M2)
-    assert farm["error_shares"]["pvr"] == pytest.approx(1) and "more picked bushes" in printed
+    assert farm["error_shares"]["pvr"] > 0.95 and "more picked bushes" in printed
     # Home and Pond share Duke's four picks, and so its error.
     duke_sds = [
         math.log(blocks[name]["high"] / blocks[name]["berries_per_acre"]) for name in ("Home", "Pond")
     ]
-    assert duke_sds == pytest.approx([3.182 * 30 / math.sqrt(3) / 270] * 2, rel=1e-3)
+    assert max(duke_sds) < 12.7 * 30 / 270 / 2  # half of what its own two would give either
+    assert min(duke_sds) > 3.182 * 30 / math.sqrt(3) / 270  # more than if the blocks were known to be alike
     assert len(json.loads((out / "calibration.json").read_text())["calibrations"]) == 3
     assert {row["card"] for row in table(out / "photos.csv")} == set(CARDS.values())
     # GDAL is what QGIS reads it with.

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from benchmarks import estimator
+from edge.estimate.assisted import Picks, measure_pvrs, plain_model
 from edge.estimate.crop import Crop
 from edge.estimate.precision import expected_error, expected_margin, ways_to_target
-from edge.estimate.pvr import Pvr, pvr_from_harvests, pvr_from_picks
+from edge.estimate.pvr import Pvr, pvr_from_harvests
 from edge.estimate.sampling import SampledBush, Visit, berries_per_bush, catchment_m2, mean_seen, stand_share
+from edge.estimate.transfer import transferred
 from edge.estimate.uncertain import Error, Estimate, total
 from edge.photos.blueberry import BLUEBERRY
 
@@ -18,6 +20,13 @@ TABLE_20 = [1109, 831, 1261, 713, 1210], [2407, 3215, 1963, 2307, 1963]
 
 def visits(*counts, picked=False):
     return [Visit([SampledBush(count, 0, picked=picked)]) for count in counts]
+
+
+def pvr_from_picks(seen, picked):
+    picks = Picks([SampledBush(count, 0) for count in seen], picked)
+    model = plain_model(picks)
+    measured = measure_pvrs([(model, picks)])
+    return Pvr(transferred(measured.pvrs, model.profile, 0, "", "")[0], measured.covariances[0])
 
 
 @pytest.mark.parametrize(("table", "ratio"), [(TABLE_18, 3.65), (TABLE_19, 2.54)])
@@ -69,7 +78,7 @@ def test_stand_is_living_over_places_and_absent_if_never_counted():
 @pytest.mark.parametrize(("second_source", "sd"), [("one", 20), ("other", math.hypot(10, 10))])
 def test_a_shared_pvr_error_does_not_average_out(second_source, sd):
     blocks = [Estimate(100, {("pvr", source): Error(10, 9)}) for source in ("one", second_source)]
-    farm = Crop.of_farm([Crop.of_block(1, 1, berries, 0.5, 0.002, True) for berries in blocks])
+    farm = Crop.of_farm([Crop.of_block(1, 1, berries, Estimate(0.5), 0.002, True) for berries in blocks])
     assert math.sqrt(farm.berries.variance()) == pytest.approx(sd)
     assert math.sqrt(farm.weight_kg.variance()) == pytest.approx(sd * 0.002)
 
@@ -81,7 +90,7 @@ def test_blocks_with_two_picks_each_do_not_make_a_sure_farm():
 
 
 def test_an_assumed_pvr_leaves_its_error_unmeasured():
-    crop = Crop.of_block(1, 1, berries_per_bush(visits(90, 110), Pvr.assumed(3)), 0, None, True)
+    crop = Crop.of_block(1, 1, berries_per_bush(visits(90, 110), Pvr.assumed(3)), Estimate(0), None, True)
     assert (crop.berries.value, crop.interval_kind) == (300, "sampling only")
 
 
@@ -101,12 +110,15 @@ def test_harvests_that_disagree_widen_the_pvr():
 def test_advice_names_the_effort_that_helps():
     def efforts(sampling_sd, pvr_sd):
         errors = {("sampling", ""): Error(sampling_sd, 1e6), ("pvr", ""): Error(pvr_sd, 1e6)}
-        return [(way.more_samples, way.more_picks) for way in ways_to_target(Estimate(1, errors), 40, 10, 40)]
+        return [
+            (way.more_samples, way.more_picks)
+            for way in ways_to_target(Estimate(1, errors), 40, 10, 40, pvr_sd * 10**0.5)
+        ]
 
     # Twice the target's standard error takes four times the effort.
     assert efforts(0.102, 0) == [(120, 0)]
     assert efforts(0, 0.102) == [(0, 30)]
-    assert efforts(0.0721, 0.0721) == [(120, 30)]
+    assert efforts(0.0721, 0.0721) == [(217, 19)]  # as flying is cheaper than picking
     assert efforts(0.03, 0.03) == []
 
 

@@ -30,5 +30,5 @@ def test_counts_have_not_moved_without_a_new_revision():
     counter = LocalCounter(CountSettings(BLUEBERRY, backend="onnxruntime"))
     request = Request(Region.CROP, (100, 60, 1500, 1100), check_quality=False)
     count = counter.count(shaded_berries(1, (1600, 1200)), request).count
-    assert counter.method().counting_revision == 2
+    assert counter.method().counting_revision == 3
     assert (*count.by_class, count.scale) == pytest.approx((165, 194, 0.665), rel=0.01)

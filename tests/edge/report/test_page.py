@@ -38,7 +38,7 @@ def test_the_report_lists_no_bushes_to_pick_where_more_picks_would_not_help(card
     fly(card, PLAN, {1: 30, 2: 90, 3: 110, 4: 170})
     (tmp_path / "picked.csv").write_text("bush,berries\n1,90\n2,270\n3,330")
     results = count_cards([card], out, Options(picked=tmp_path / "picked.csv"))
-    assert results.to_pick and not any(effort.more_picks for effort in results.farm.efforts)
+    assert not results.to_pick and not any(effort.more_picks for effort in results.farm.efforts)
     assert "to pick next" not in (out / "report.html").read_text("utf-8")
 
 

@@ -201,10 +201,10 @@ def test_a_pick_that_is_far_out_is_listed_first_until_it_is_confirmed(review):
     page.pick("c.jpg", berries="2400")
     assert "far out of line" in page.state["results"]["photos"][0]["note"] and page.results.farm.pvr[0] == 4
     page.pick("c.jpg", confirmed="yes")
-    assert page.results.farm.pvr[0] == 22
+    assert page.results.farm.pvr[0] == pytest.approx(22)
 
 
-def test_picks_replace_a_calibration_only_when_asked_and_undo_brings_it_back(review, photos, out, tmp_path):
+def test_picks_update_a_calibration_only_when_asked_and_undo_brings_it_back(review, photos, out, tmp_path):
     (tmp_path / "first.csv").write_text("photo,berries\nb,120\nc,180\n")
     review(picked=tmp_path / "first.csv")
     calibration = out / "calibration.json"
@@ -213,7 +213,7 @@ def test_picks_replace_a_calibration_only_when_asked_and_undo_brings_it_back(rev
         page.pick("a.jpg", berries="lots")
     page.pick("a.jpg", berries="100")
     assert page.results.farm.pvr == (3, "calibration") and page.state["results"]["hasUnusedPicks"]
-    assert "The picks in picked.csv are not used, as --calibration sets the PVR." in page.results.notes
+    assert "The picks in picked.csv are not used, as --calibration sets the PVR." in page.results.notes[0]
     page.edit("use-picks")
     page.review.write_results()
     assert read_calibrations(calibration)[0].pvr.ratio.value == 5 == Client(out).results.farm.pvr[0]

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from edge.count.job import count_cards
+from edge.photos import foliage
 from edge.vision.detections import BERRY_CLASSES
 from edge.vision.images import Photo
 from models.data.folders import read_folder
@@ -78,3 +79,14 @@ def test_an_empty_square_has_no_score_and_taps_that_mean_nothing_are_refused(car
     assert page.state["squares"]["scores"][-1]["precision"] is None
     page.edit("discard-square", square=name)
     assert [path.name for path in (out / "labelled").rglob("*.*")] == ["data.yaml"]
+
+
+def test_a_square_holds_the_berries_of_the_row_behind_though_the_count_does_not(card, out, monkeypatch):
+    monkeypatch.setattr(foliage, "_row_behind", lambda mask, box, berries: np.indices(mask.shape)[1] % 2 == 0)
+    save(card / "a b.jpg", 399)
+    counted = count_cards([card], out).bushes[0].seen
+    page = Client(out)
+    page.edit("new-square")
+    x1, y1, x2, y2 = square_of(page)["boxPx"]
+    assert len(page.photo("a b.jpg")["berries"]) == counted < 300
+    assert len(square_of(page)["berries"]) == pytest.approx((x2 - x1) * (y2 - y1) / 12**2, rel=0.2)
