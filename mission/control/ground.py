@@ -1,5 +1,6 @@
 """The height of the ground, from a rangefinder that sees canopy and ground by turns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -43,6 +44,8 @@ class Ground:
     doubted: tuple[Reading, ...] = ()
     """The latest readings, if they are higher than anything expected."""
     likely_m: float = 0.0
+    on_canopy: bool = False
+    """Along a row, the beam has been on the next one for so long that no reading of the ground is left."""
     highest_m: float = 0.0
     """The ground is no higher than this, nor anything seen nearby more than a canopy above it."""
     sure: bool = False
@@ -78,7 +81,12 @@ class Ground:
         )
         sloping = replace(self, readings=carried)._taken_as_level(new, True)
         # A slope that was measured wrongly must never lower the floor.
-        return replace(level, likely_m=sloping.likely_m, highest_m=max(level.highest_m, sloping.highest_m))
+        return replace(
+            level,
+            likely_m=sloping.likely_m,
+            on_canopy=sloping.on_canopy,
+            highest_m=max(level.highest_m, sloping.highest_m),
+        )
 
     def _taken_as_level(self, new: Reading, along_row: bool) -> "Ground":
         kept = [
@@ -93,9 +101,14 @@ class Ground:
                 new.time_s - old.time_s
             )
 
+        def lowest_m(earlier: Sequence[Reading]) -> tuple[float, float]:
+            """With its allowance, and without. It is the second lowest, as one reading may be a stray."""
+            return sorted((each.surface_m + allowance_m(each), each.surface_m) for each in (*earlier, new))[
+                :2
+            ][-1]
+
         allowed = [(reading, allowance_m(reading)) for reading in (*kept, new)]
-        # The second lowest, so that one stray long reading does not count.
-        ceiling_m, low_m = sorted((each.surface_m + more, each.surface_m) for each, more in allowed)[:2][-1]
+        ceiling_m, low_m = lowest_m(kept)
         relief_m = max(each.surface_m - less for each, less in allowed) - ceiling_m
         least_m = max(each.surface_m - each.canopy_m - less for each, less in allowed)
         highest_m, overgrown_m = max(ceiling_m, least_m), 0.0
@@ -112,12 +125,13 @@ class Ground:
         ):
             kept.append(new)
         sure = new.canopy_m > 0 and relief_m > 0.3 * new.canopy_m
-        # Along a row the beam may stay on the next one until the ground is forgotten. The ground has not
-        # leapt, so bushes are placed as before, though the floor still allows that it has.
-        on_canopy = along_row and not sure and low_m - self.likely_m > LEAP_SHARE * new.canopy_m
+        # Ground does not leap, so bushes are placed as before, though the floor still allows that it has.
+        leapt = low_m - lowest_m(self.readings)[1] > LEAP_SHARE * new.canopy_m
+        on_canopy = along_row and not sure and (leapt or self.on_canopy)
         return Ground(
             tuple(kept),
             likely_m=least_m if on_canopy else max(low_m, least_m),
+            on_canopy=on_canopy,
             highest_m=highest_m,
             sure=sure,
             relief_m=relief_m,

@@ -90,3 +90,9 @@ def test_along_a_row_the_top_of_the_next_one_raises_the_floor_but_is_not_taken_f
     estimates = fly_over(lambda north_m: 1.6 * (8 < north_m < 22), grade=0j)
     assert all(abs(ground.likely_m) < 0.25 for _, ground in estimates)
     assert max(ground.highest_m for _, ground in estimates) == pytest.approx(1.6, abs=0.05)
+
+
+def test_a_wrong_slope_is_forgotten_once_it_is_put_right():
+    ground = fly_over(lambda north_m: 0.0, grade=-0.3)[-1][1]
+    assert ground.likely_m < -1
+    assert ground.with_reading(Reading(10, 30 + 0j, 0.0, 1.8), 0j).likely_m > -0.01
