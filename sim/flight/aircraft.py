@@ -43,6 +43,8 @@ class Conditions:
     seed: int = 0
     sortie: int = 0
     """Counted from 0."""
+    has_gimbal: bool = False
+    """Its mount levels itself, where a servo is levelled by the autopilot."""
 
     @property
     def sortie_seed(self) -> int:

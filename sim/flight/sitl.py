@@ -98,7 +98,8 @@ class Sitl:
         with ExitStack() as held:
             listeners = [held.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(2)]
             links = [f"tcpclient:{LOOPBACK}:{each.getsockname()[1]}" for each in listeners]
-            log, ports = held.enter_context(running(binary, links, conditions.home or DEFAULT_HOME)), []
+            home, ports = conditions.home or DEFAULT_HOME, []
+            log = held.enter_context(running(binary, links, home, conditions.has_gimbal))
             for listener in listeners:
                 listener.settimeout(SILENCE_S)
                 try:
@@ -178,14 +179,18 @@ class Sitl:
 
 
 @contextmanager
-def running(binary: Path, links: Sequence[str], home: LatLon = DEFAULT_HOME) -> Iterator[Path]:
+def running(
+    binary: Path, links: Sequence[str], home: LatLon = DEFAULT_HOME, has_gimbal: bool = False
+) -> Iterator[Path]:
     """Runs SITL and yields its log. It connects out to `links`, as it would listen on every interface."""
     if not shutil.which(binary.resolve()):
         raise InputError(f"{binary}: there is no such program; give ArduCopter SITL's arducopter.")
     with TemporaryDirectory() as folder, socket.socket(type=socket.SOCK_DGRAM) as radio:
         # Its radio port can't be turned off, but it can't take a port that we hold.
         radio.bind((LOOPBACK, 0))
-        shutil.copy(PARAMETERS, folder)
+        # The mount's type is read only at boot. Type 7 is a gimbal that levels itself.
+        defaults = PARAMETERS.read_text().replace("MNT1_TYPE 1", f"MNT1_TYPE {7 if has_gimbal else 1}")
+        Path(folder, PARAMETERS.name).write_text(defaults)
         arguments = [
             str(binary.resolve()),
             *("--wipe", "--model=+", f"--speedup={IDLE_SPEEDUP}", f"--defaults={PARAMETERS.name}"),

@@ -50,7 +50,7 @@ def fly_plan(
 ) -> FlownSurvey:
     """Over an orchard that is grown on the plan's blocks."""
     orchard = world.grow(plan.survey.field, LocalFrame(plan.home), seed)
-    conditions = Conditions(world, plan.home, seed)
+    conditions = Conditions(world, plan.home, seed, has_gimbal=plan.survey.field.camera.mount == "gimbal")
     return fly_survey(orchard, lambda frame: plan, conditions, card, detector_for, aircraft_for, fault, tell)
 
 

@@ -75,7 +75,7 @@ class Trial:
     @property
     def conditions(self) -> Conditions:
         world = World(wind_m_s=self.wind_m_s, gps_drift_m=self.gps_drift_m, shaken_share=self.shaken_share)
-        return Conditions(world, seed=self.seed)
+        return Conditions(world, seed=self.seed, has_gimbal=self.camera.mount == "gimbal")
 
 
 def fly_trial(
