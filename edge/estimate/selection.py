@@ -40,10 +40,6 @@ def rmse(predicted: Floats, y: Floats) -> Floats:
     return np.asarray(np.sqrt(np.mean((predicted - y) ** 2, axis=-1)))
 
 
-def scorer_for(learner: Learner, folds: int | None = None) -> Scorer:
-    return lambda stack, y: np.array([rmse(held_out(learner, x, y, folds), y) for x in stack])
-
-
 def forward_selection(scorer: Scorer, x: Floats, y: Floats, keep: Sequence[int] = ()) -> list[int]:
     """The columns worth using: those in `keep`, then in turn the one that cuts the error most.
 
@@ -60,16 +56,6 @@ def forward_selection(scorer: Scorer, x: Floats, y: Floats, keep: Sequence[int] 
     return chosen
 
 
-def selecting(learner: Learner, scorer: Scorer, keep: Sequence[int] = ()) -> Learner:
-    """A learner that chooses its own columns, so that `held_out` validates the choice as well as the fit."""
-
-    def learn(x: Floats, y: Floats, new_x: Floats) -> Floats:
-        chosen = forward_selection(scorer, x, y, keep)
-        return learner(x[:, chosen], y, new_x[:, chosen])
-
-    return learn
-
-
 def standardised(x: Floats, like: Floats) -> Floats:
     """A column of ones, then `x` scaled by the mean and spread of `like`. A constant column becomes 0."""
     spread = np.where(np.ptp(like, axis=-2, keepdims=True) > 0, like.std(axis=-2, keepdims=True), np.inf)
@@ -83,7 +69,7 @@ def least_squares(x: Floats, y: Floats, new_x: Floats) -> Floats:
 
 
 def least_squares_errors(stack: Floats, y: Floats) -> Floats:
-    """What `scorer_for(least_squares)` gives, in closed form: a residual over one minus its leverage."""
+    """The leave-one-out RMSE of `least_squares`, in closed form: a residual over one minus its leverage."""
     design = standardised(stack, stack)
     gram = design.mT @ design + 1e-9 * np.eye(design.shape[-1])
     inverse = np.linalg.inv(gram) @ design.mT

@@ -6,10 +6,8 @@ from edge.estimate.selection import (
     held_out,
     least_squares,
     least_squares_errors,
-    rmse,
-    scorer_for,
-    selecting,
 )
+from tests.scorers import scorer_for
 
 
 def table(rows=60, columns=12, seed=0):
@@ -22,8 +20,7 @@ def test_no_row_helps_to_predict_itself(folds):
     x, y = table()
     changed = y.copy()
     changed[7] += 100
-    learner = selecting(least_squares, least_squares_errors)
-    before, after = held_out(learner, x, y, folds), held_out(learner, x, changed, folds)
+    before, after = held_out(least_squares, x, y, folds), held_out(least_squares, x, changed, folds)
     assert after[7] == before[7] and after[8] != before[8]
 
 
@@ -38,13 +35,6 @@ def test_selection_finds_the_columns_that_matter_after_those_it_must_keep():
     y = 3 * x[:, 9] / x[:, 9].std() + x[:, 2] / x[:, 2].std() + 0.3 * noise
     assert forward_selection(least_squares_errors, x, y)[:2] == [9, 2]
     assert forward_selection(least_squares_errors, x, y, keep=[0])[:3] == [0, 9, 2]
-
-
-def test_selection_inside_the_folds_finds_no_skill_in_noise_where_selection_outside_them_does():
-    x, y = table(rows=40, columns=100)
-    chosen = forward_selection(least_squares_errors, x, y)
-    assert rmse(held_out(least_squares, x[:, chosen], y), y) < 0.8 * y.std()
-    assert rmse(held_out(selecting(least_squares, least_squares_errors), x, y), y) > y.std()
 
 
 def test_rounded_shares_that_add_up_to_one_do_not_explode_on_a_row_of_zeros():

@@ -9,12 +9,13 @@ from sklearn.svm import SVR
 
 from edge.common.errors import InputError
 from edge.common.sheets import csv_bytes
-from edge.estimate.selection import rmse, scorer_for, standardised
+from edge.estimate.selection import rmse, standardised
 from edge.vine.canopy.features import FEATURES, WHOLE_NUMBER_FEATURES
 from edge.vine.canopy.fit import fit_vines, predict_vines, read_fit
 from edge.vine.canopy.learners import SVR_MARGIN, SVR_SCORING_FOLDS, forest, svr, svr_errors
 from edge.vine.canopy.sheets import FEATURE_COLUMNS, Measuring, Vine, feature_row, read_features
 from edge.vine.canopy.validation import validate
+from tests.scorers import scorer_for
 
 MEASURING = Measuring("sha256:aa", "sha256:bb", "1600x1200", "given")
 
