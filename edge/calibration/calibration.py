@@ -204,10 +204,17 @@ class Calibration:
     def ripe_correction(self) -> RipeCorrection:
         if not (picks := [each for each in self.sorted_picks if each.seen and each.picked]):
             return RipeCorrection()
+        weights = {
+            pick: weight
+            for index, (model, numbers) in enumerate(self.picks_by_survey)
+            for pick, weight in zip(
+                self.picks_of(index), model.pick_weights(numbers.bushes).tolist(), strict=True
+            )
+        }
         return RipeCorrection.of_picks(
             [(each.seen_ripe or 0) / each.seen for each in picks],
-            [each.picked_ripe or 0 for each in picks],
-            [each.picked for each in picks],
+            [(each.picked_ripe or 0) * weights.get(each, 1) for each in picks],
+            [each.picked * weights.get(each, 1) for each in picks],
         )
 
     @property

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from edge.calibration.calibration import Calibration
 from edge.calibration.choice import PvrChoices
 from edge.calibration.forecast import Forecast, forecast
 from edge.calibration.harvest_sheet import Delivery
 from edge.calibration.pickings import pickings_of
 from edge.estimate.crop import Crop
-from edge.estimate.precision import TARGET_MARGIN, Effort, ways_to_target
+from edge.estimate.precision import TARGET_MARGIN, Effort, after_effort, ways_to_target
 from edge.field.model import Block
 from edge.photos.fruit import Fruit
 from edge.surveys.bushes import Bush
@@ -18,6 +19,8 @@ from edge.surveys.dates import same_season
 from edge.surveys.survey import Surveys
 
 PICKED_BELOW_SHARE = 0.7
+PICKS_TO_UPDATE = 3
+"""For each reused calibration. The first few gain most, and show how many more are needed."""
 
 
 @dataclass(frozen=True)
@@ -85,21 +88,42 @@ class FarmForecast:
         """Ways to reach the target margin; none if it is met, out of reach, or not yet measured."""
         if not self.crop or self.crop.interval_kind != "full":
             return []
-        used = {each.chosen.calibration for each in self.in_total if each.chosen and each.chosen.calibration}
-        scatter = max(calibration.measured.scatter for calibration in used)
         picks = sum(each.own_picks for each in self.in_total)
-        samples = sum(each.survey.samples for each in self.in_total)
         bushes = sum(len(each.survey.bushes) for each in self.in_total)
-        return ways_to_target(self.crop.berries, samples, picks, bushes, scatter)
+        return ways_to_target(self.crop.berries, self._samples, picks, bushes, self._scatter)
+
+    @property
+    def first_update(self) -> tuple[int, float] | None:
+        """Where calibrations are only reused: a few picks to begin with, and the margin after them."""
+        if not (self.crop and self.efforts) or any(each.own_picks for each in self.in_total):
+            return None
+        picks = PICKS_TO_UPDATE * len(self._calibrations)
+        if max(each.more_picks for each in self.efforts) <= picks:
+            return None
+        return picks, after_effort(Effort(0, picks), self.crop.berries, self._samples, self._scatter).margin
 
     @property
     def advised_picks(self) -> int | None:
-        """How many more bushes to pick; None with no full interval, or no way to the target."""
+        """How many bushes to pick next; None with no full interval, or no way to the target."""
         if not self.crop or self.crop.interval_kind != "full":
             return None
         if self.crop.berries.margin <= TARGET_MARGIN:
             return 0
+        if self.first_update:
+            return self.first_update[0]
         return max((each.more_picks for each in self.efforts), default=None)
+
+    @property
+    def _calibrations(self) -> set[Calibration]:
+        return {each.chosen.calibration for each in self.in_total if each.chosen and each.chosen.calibration}
+
+    @property
+    def _scatter(self) -> float:
+        return max(calibration.measured.scatter for calibration in self._calibrations)
+
+    @property
+    def _samples(self) -> int:
+        return sum(each.survey.samples for each in self.in_total)
 
     @cached_property
     def estimated_berries(self) -> dict[Bush, float]:

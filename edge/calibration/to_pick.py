@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 
 from edge.calibration.farm import FarmForecast
 from edge.calibration.forecast import Forecast
-from edge.estimate.draw import Candidate, draw
+from edge.estimate.draw import Candidate, draw, pick_sizes
 from edge.estimate.load import Profile
 from edge.estimate.sampling import bushes_and_weights
 from edge.surveys.bushes import Bush
@@ -41,9 +41,11 @@ def draw_from(surveys: Sequence[BlockSurvey], count: int, picked: Container[Bush
     for survey in surveys:
         sampled, weights = bushes_and_weights(weighted_visits(survey, (), None))
         profile = Profile.of(sampled, weights)
-        loads = profile.loads(sampled, profile.prior_slopes) * math.exp(profile.hiding)
+        loads = profile.loads(sampled, profile.prior_slopes)
         # A length of hedge is one pick, however many planting places it holds.
         shares = weights / [each.places for each in sampled] / weights.sum() * (survey.block.area_m2 or 1)
+        shares *= pick_sizes(loads, float(loads @ weights / weights.sum()))
+        loads *= math.exp(profile.hiding)
         for each, share, load in zip(sampled, shares.tolist(), loads.tolist(), strict=True):
             bush = by_name[each.name]
             depth, side = each.canopy.depth if each.canopy else 0.0, bush.side if bush.sides == 1 else ""

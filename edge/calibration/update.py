@@ -12,6 +12,7 @@ from edge.calibration.recompute import cards_of, how_to_recompute
 from edge.common.errors import InputError
 from edge.photos.method import CountSettings, Method
 from edge.surveys.survey import Surveys
+from edge.vision.condition import typical_condition
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def with_stored_picks(
             if why and path == option:
                 way_out = how_to_recompute(path, read_calibrations(path, settings.fruit), settings)
                 raise InputError(f"{path} can't be updated: {why}; {way_out}")
-            if why := why or _why_unlike(calibration, stored):
+            if why := why or _why_unlike(calibration, stored, surveys):
                 notes.append(f"The new picks are used without those of {path}: {why}.")
                 continue
             joined = _joined(calibration, stored, surveys, path.resolve() == written.resolve(), settings)
@@ -63,10 +64,13 @@ def _stored_for(
             yield path, (of_kind or offered)[0]
 
 
-def _why_unlike(new: Calibration, stored: Calibration) -> str | None:
+def _why_unlike(new: Calibration, stored: Calibration, surveys: Surveys) -> str | None:
     if why := stored.why_not_for(new.cultivar, new.per_metre, new.pitch_deg, "plants"):
         return why
-    if new.condition and stored.condition and why_unlike(new.condition, stored.condition, slack=1):
+    # A few picks' photos measure it too roughly.
+    own = [each for each in surveys.by_block_and_date if new.index_of(each) is not None]
+    condition = typical_condition([bush.condition for each in own for bush in each.bushes])
+    if condition and stored.condition and why_unlike(condition, stored.condition, slack=1):
         return "its photos differ too much from these in sharpness, size or colour"
     return None
 
@@ -91,6 +95,7 @@ def _joined(
     cards = [card for card in cards_of(stored) if kept and card not in new.made_from]
     return replace(
         refitted(new, picked, surveys, settings.fruit, earlier),
+        condition=stored.condition if len(kept) > len(picked) else new.condition,
         harvests=stored.harvests,
         made_from=(*cards, *new.made_from),
     )

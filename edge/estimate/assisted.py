@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edge.estimate.load import PLAIN_RATIO, USUAL_SCATTER, Fit, Profile, Slopes, fit_slopes
+from edge.estimate.draw import find_tilt, pick_sizes
+from edge.estimate.load import MIN_PICKS, PLAIN_RATIO, USUAL_SCATTER, Fit, Profile, Slopes, fit_slopes
 from edge.estimate.pvr import ONE_BUSH_ERROR
 from edge.estimate.sampling import SampledBush, Visit, bushes_and_weights
 from edge.estimate.selection import Floats
@@ -31,9 +32,16 @@ class LoadModel:
     slope_sd: float = 0.0
     """The error that doubt about the slopes brings, as far as the picks are not typical of the survey."""
     freedom_used: float = 0.0
+    tilt: float = 0.0
+    """As `find_tilt` gives it."""
 
     def loads(self, bushes: Sequence[SampledBush]) -> Floats:
         return self.profile.loads(bushes, self.slopes)
+
+    def pick_weights(self, bushes: Sequence[SampledBush]) -> Floats:
+        """In inverse proportion to each picked bush's chance, with a mean of one."""
+        weights = pick_sizes(self.loads(bushes), self.mean_load) ** -self.tilt
+        return np.asarray(weights / weights.mean())
 
 
 @dataclass(frozen=True)
@@ -57,23 +65,23 @@ def fit_load_models(
     samples = [bushes_and_weights(visits) for visits, _ in surveys]
     own = [(Profile.of(*sample), picks) for sample, (_, picks) in zip(samples, surveys, strict=True)]
     fit = _fit([*own, *earlier], own) if use_prior else Fit()
-    models = []
-    for (bushes, weights), (profile, picks) in zip(samples, own, strict=True):
-        loads, of_picks = (
-            weights * profile.loads(bushes, fit.slopes),
-            picks.places * profile.loads(picks.bushes, fit.slopes),
-        )
-        slope_sd = 0.0
-        if fit.covariance is not None and loads.any() and of_picks.any():
-            apart = (
-                loads @ profile.traits(bushes) / loads.sum()
-                - of_picks @ profile.traits(picks.bushes) / of_picks.sum()
-            )
-            slope_sd = math.sqrt(max(apart @ fit.covariance @ apart, 0))
-        models.append(
-            LoadModel(profile, fit.slopes, float(loads.sum() / weights.sum()), slope_sd, fit.freedom_used)
-        )
-    return models
+    return [_model(*sample, *each, fit) for sample, each in zip(samples, own, strict=True)]
+
+
+def _model(
+    bushes: Sequence[SampledBush], weights: Floats, profile: Profile, picks: Picks, fit: Fit
+) -> LoadModel:
+    loads, picked = profile.loads(bushes, fit.slopes), profile.loads(picks.bushes, fit.slopes)
+    mean_load, tilt = float(np.average(loads, weights=weights)), 0.0
+    if len(picked) >= MIN_PICKS:
+        tilt = find_tilt(pick_sizes(picked, mean_load), pick_sizes(loads, mean_load), weights)
+    model = LoadModel(profile, fit.slopes, mean_load, freedom_used=fit.freedom_used, tilt=tilt)
+    if fit.covariance is None or not picked.any():
+        return model
+    apart = np.average(profile.traits(bushes), axis=0, weights=weights * loads) - np.average(
+        profile.traits(picks.bushes), axis=0, weights=model.pick_weights(picks.bushes) * picks.places * picked
+    )
+    return replace(model, slope_sd=math.sqrt(max(float(apart @ fit.covariance @ apart), 0)))
 
 
 def _fit(known: Sequence[tuple[Profile, Picks]], new: Sequence[tuple[Profile, Picks]]) -> Fit:
@@ -104,11 +112,14 @@ class Measured:
 
 
 def measure_pvrs(surveys: Sequence[tuple[LoadModel, Picks]]) -> Measured:
-    """Each survey's PVR: picked over predicted, as a ratio of totals, times its mean prediction over seen."""
+    """Each survey's PVR: its picks' weighted total over their prediction, times its own over that seen."""
     if not surveys:
         return Measured([], [], USUAL_SCATTER)
-    loads = [picks.places * model.loads(picks.bushes) for model, picks in surveys]
-    picked = [np.asarray(picks.berries, float) for _, picks in surveys]
+    loads, picked = [], []
+    for model, picks in surveys:
+        weights = model.pick_weights(picks.bushes)
+        loads.append(weights * picks.places * model.loads(picks.bushes))
+        picked.append(weights * picks.berries)
     levels = [float(y.sum() / x.sum()) for x, y in zip(loads, picked, strict=True)]
     count, used = sum(map(len, picked)), max(model.freedom_used for model, _ in surveys)
     freedom = count - len(surveys) - used

@@ -1,6 +1,7 @@
-"""Drawing the bushes to pick: one from each of several strata that hold equal shares of the field.
+"""Drawing the bushes to pick: one from each of several strata that hold equal shares of the crop.
 
-A bush's chance is in step with its weight in the survey, so each pick stands for as many bushes as any other.
+A bush's chance is in step with its weight in the survey times its size for picking, since a prediction
+misses by more berries on a heavier bush. The picks' weights undo that.
 """
 
 import math
@@ -14,6 +15,24 @@ from edge.common.files import fingerprint
 from edge.estimate.selection import Floats
 
 MOSTLY = 0.8
+SIZE_OF_NO_LOAD = 0.25
+"""Against the mean load. A bush that shows nothing may yet hold fruit, so it must have a chance."""
+TILTS = np.linspace(0, 1, 41)
+
+
+def pick_sizes(loads: Floats, mean_load: float) -> Floats:
+    return loads / (mean_load or 1) + SIZE_OF_NO_LOAD
+
+
+def find_tilt(picked_sizes: Floats, sizes: Floats, weights: Floats) -> float:
+    """The power of their sizes that the picks' chances follow: 1 for our draw, and 0 for a plain random one.
+
+    It is read from the picks, as the one that makes them typical of the survey, so that a sheet need not say
+    how its bushes were chosen.
+    """
+    tilted, logs = picked_sizes ** -TILTS[:, None], np.log(picked_sizes)
+    misses = tilted @ logs / tilted.sum(axis=1) - np.average(np.log(sizes), weights=weights)
+    return float(TILTS[np.abs(misses).round(9).argmin()])
 
 
 @dataclass(frozen=True)
@@ -23,6 +42,7 @@ class Candidate:
     name: str
     """It seeds the bush's own random numbers, so a change to another bush seldom moves the draw."""
     weight: float
+    """In step with its chance."""
     load: float
     depth: float
     side: str

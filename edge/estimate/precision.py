@@ -76,7 +76,7 @@ def ways_to_target(estimate: Estimate, samples: int, picks: int, bushes: int, sc
 
     def least(effort_at: Callable[[int], Effort], limit: int) -> list[Effort]:
         def enough(more: int) -> bool:
-            return _after(effort_at(more), estimate, samples, scatter).margin <= TARGET_MARGIN
+            return after_effort(effort_at(more), estimate, samples, scatter).margin <= TARGET_MARGIN
 
         first = bisect_left(range(limit), True, key=enough)
         return [effort_at(first)] if first < limit else []
@@ -97,7 +97,7 @@ def ways_to_target(estimate: Estimate, samples: int, picks: int, bushes: int, sc
     return least(mixed, most_samples)
 
 
-def _after(effort: Effort, estimate: Estimate, samples: int, scatter: float) -> Estimate:
+def after_effort(effort: Effort, estimate: Estimate, samples: int, scatter: float) -> Estimate:
     """New picks add their precision to that of the PVR, whether it came from picks here or from elsewhere."""
     of_pvr = (estimate.variance("pvr") + estimate.variance("transfer")) / estimate.value**2
     errors = {}

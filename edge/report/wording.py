@@ -76,7 +76,10 @@ def advice(results: Results) -> str | None:
     if not results.farm.efforts:
         return f"{text} More samples will not reach {target}; calibrate on more picked {fruit.plants}."
     ways = ", or ".join(_effort(each, fruit) for each in results.farm.efforts)
-    return f"{text} To reach {target}, take about {ways}."
+    text += f" To reach {target}, take about {ways}."
+    if first := results.farm.first_update:
+        text += f" Begin with the {first[0]} in to-pick.csv, which should give about ±{first[1]:.0%}."
+    return text
 
 
 def _effort(effort: Effort, fruit: Fruit) -> str:

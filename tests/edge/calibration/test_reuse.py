@@ -49,9 +49,16 @@ def test_elsewhere_the_interval_is_wider_and_a_few_picks_are_asked_for(out, stor
     results = count_cards([later], out, Options(calibration=stored))
     assert results.farm.pvr[0] == pytest.approx(3, rel=0.03) and results.crop.berries.margin > 0.2
     assert next(iter(summary(out)["yield"]["error_shares"])) == "transfer"
-    (advised,) = (effort.more_picks for effort in results.farm.efforts)
-    assert 0 < advised == len(table(out / "to-pick.csv")) < 10
-    assert (out / "report.html").read_text("utf-8").count("Berries picked") == advised
+    page = (out / "report.html").read_text("utf-8")
+    assert len(table(out / "to-pick.csv")) == page.count("Berries picked") == 3
+    assert "Begin with the 3 in to-pick.csv" in page
+
+
+def test_as_many_bushes_are_listed_as_the_advice_names(card, out, tmp_path):
+    fly(card, PLAN, SEEN)
+    results = count_cards([card], out, Options(picked=sheet(tmp_path / "a.csv", (2, 9, 12, 19), 3)))
+    advised = max(effort.more_picks for effort in results.farm.efforts)
+    assert 10 != advised == len(table(out / "to-pick.csv")) > 0
 
 
 def test_new_picks_move_it_and_narrow_it_and_the_file_keeps_both(out, stored, later, tmp_path):

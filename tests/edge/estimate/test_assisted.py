@@ -54,6 +54,17 @@ def test_with_every_bush_picked_it_is_exact_however_wrong_the_model():
     assert estimated_mean(bushes, berries, np.arange(30)) == pytest.approx(berries.mean())
 
 
+@pytest.mark.parametrize("power", [0, 1])
+def test_picks_that_favour_heavy_bushes_are_weighted_back(power):
+    """Heavy bushes hold far more than their counts say, and no model is there to allow for it."""
+    rng = np.random.default_rng(4)
+    seen = rng.lognormal(5, 0.6, 5000)
+    chances, berries = (seen / seen.mean() + 0.25) ** power, seen**1.5
+    picked = rng.choice(5000, 600, p=chances / chances.sum())
+    bushes = [SampledBush(count, 0) for count in seen]
+    assert estimated_mean(bushes, berries, picked, use_prior=False) == pytest.approx(berries.mean(), rel=0.04)
+
+
 def test_a_model_that_finds_a_third_as_many_berries_gives_the_same_yield():
     bushes, berries = block(np.random.default_rng(2), hiding=1.5, noise=0.2)
     fewer = [replace(bush, berries=bush.berries / 3) for bush in bushes]
