@@ -115,21 +115,20 @@ def _results_of(
     surveys = group_into_surveys(check_views(views, twins, fruit), found.records, given.field, fruit)
 
     made_from = command_words(cards, options, out)
+    picked = stored_berries(stored, surveys) if stored else picked_berries(given.pick_rows, surveys, fruit)
+    picks = [*given.earlier_picks, *(pick_of(bush, each) for bush, each in picked.items())]
+    surveys = leave_out_stripped(surveys, picks)
     update_notes: tuple[str, ...] = ()
     if stored:
-        picked = stored_berries(stored, surveys)
         checked = CheckedPicks(picked, notes=())
         calibrations = recompute(stored, surveys, method, fruit, made_from)
     else:
-        picked = picked_berries(given.pick_rows, surveys, fruit)
         checked = check_picks(picked, fruit)
         calibrations = calibrate(surveys, checked.usable, method, fruit, made_from)
         updated = with_stored_picks(
             calibrations, surveys, options.calibration, out / PICKED_NAME, method, options.count_settings
         )
         calibrations, update_notes = updated.calibrations, updated.notes
-    picks = [*given.earlier_picks, *(pick_of(bush, each) for bush, each in picked.items())]
-    surveys = leave_out_stripped(surveys, picks)
 
     pvr_options = PvrOptions(options.picked, options.calibration, options.pvr)
     choices = choose_pvrs(

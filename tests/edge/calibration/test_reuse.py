@@ -79,6 +79,13 @@ def test_updating_a_file_in_place_counts_no_pick_twice_and_forgets_a_removed_row
         assert len(read_calibrations(stored)[0].picks) == 10 + len(samples)
 
 
+def test_bushes_that_were_stripped_have_no_part_in_a_later_surveys_model(card, out, stored, tmp_path):
+    fly(card / "again", PLAN, SEEN | dict.fromkeys(range(6, 16), 0), day=7)
+    options = Options(calibration=stored, picked=sheet(tmp_path / "b.csv", (1, 4, 18), 3))
+    results = count_cards([card / "again"], out, options)
+    assert results.calibrations[0].surveys[0].model.profile.seen == pytest.approx(101)
+
+
 def test_more_picks_of_the_same_survey_join_the_earlier_ones(card, out, stored, tmp_path):
     options = Options(calibration=stored, picked=sheet(tmp_path / "b.csv", (1, 2, 6), 3))
     count_cards([card / "first"], out, options)
