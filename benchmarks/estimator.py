@@ -47,7 +47,7 @@ def main() -> None:
     seeds = range(args.first_seed, args.first_seed + args.fields)
     efforts = [(40, 10)]
     if args.effort:
-        efforts += [(40, 20), (80, 40), (80, 60), (160, 40), (160, 60)]
+        efforts += [(40, 20), (160, 10), (160, 20), (160, 40)]
     for samples, picks in efforts:
         for sampling in ("point", "row"):
             figures = score(seeds, sampling, samples, picks)

@@ -71,7 +71,7 @@ def forecast(survey: BlockSurvey, chosen: ChosenPvr | None, pickings: Pickings, 
     if chosen and calibration and seen.value:
         applied = apply_calibration(calibration, survey, visits)
         chosen, ripe = replace(chosen, pvr=applied.pvr), applied.ripe_share
-    elif chosen:
+    elif chosen and survey.bushes:
         per_bush = berries_per_bush(visits, chosen.pvr, block.name)
         applied = Applied(chosen.pvr, per_bush, ripe, berries_by_photo(visits, chosen.pvr))
     if chosen and applied and plants.value and not survey.why_no_yield:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from edge.calibration import conditions
 from edge.calibration.file import read_calibrations
 from edge.common.errors import InputError
 from edge.common.files import sha256_of
@@ -84,6 +85,12 @@ def test_bushes_that_were_stripped_have_no_part_in_a_later_surveys_model(card, o
     options = Options(calibration=stored, picked=sheet(tmp_path / "b.csv", (1, 4, 18), 3))
     results = count_cards([card / "again"], out, options)
     assert results.calibrations[0].surveys[0].model.profile.seen == pytest.approx(101)
+
+
+def test_a_survey_whose_photos_are_all_too_unlike_gives_no_yield(out, stored, later, monkeypatch):
+    monkeypatch.setattr(conditions, "_unlike", lambda survey, _: dict.fromkeys(survey.bushes, "it is soft"))
+    results = count_cards([later], out, Options(calibration=stored))
+    assert results.crop is None and "it is soft" in summary(out)["notes"][0]
 
 
 def test_more_picks_of_the_same_survey_join_the_earlier_ones(card, out, stored, tmp_path):
