@@ -37,6 +37,7 @@ FaultName = Annotated[
 SCENES = {
     "orchard": ("sim.scene.dataset", 50),
     "overhead": ("sim.scene.overhead", 100),
+    "side": ("sim.scene.side", 100),
     "fruit": ("sim.scene.fruit.dataset", 1000),
     "vine": ("sim.scene.vine.dataset", 96),
     "cane": ("sim.scene.cane", 700),
@@ -175,14 +176,14 @@ def autopilot(
 @app.command()
 def dataset(
     out: Out,
-    scene: Literal["orchard", "overhead", "fruit", "vine", "cane", "spectral"] = "orchard",
+    scene: Literal["orchard", "overhead", "side", "fruit", "vine", "cane", "spectral"] = "orchard",
     count: Annotated[
         int | None,
         Option(
             "--count",
             "--orchards",
             min=1,
-            help="[default: 50 orchards, 100 overhead, 1000 fruit, 96 vines, 700 canes, 12 spectral]",
+            help="[default: 50 orchards, 100 overhead or side, 1000 fruit, 96 vines, 700 canes, 12 spectral]",
         ),
     ] = None,
     seed: Annotated[int, Option(min=0)] = 0,

@@ -20,7 +20,7 @@ Step = Callable[[NDArray[Any], np.random.Generator], NDArray[Any]]
 
 def vary_photometry(image: Image, rng: np.random.Generator, hue_spread_deg: float) -> Image:
     height, width = image.shape[:2]
-    varied = _some_of([(0.35, _shade), (0.9, _expose)], image, rng)
+    varied = _some_of([(0.35, _shade), (0.12, _haze), (0.9, _expose)], image, rng)
     if rng.random() < COARSE_CHANCE:
         share = 1 / rng.uniform(1.15, MAX_COARSENESS)
         varied = cv2.resize(varied, None, fx=share, fy=share, interpolation=cv2.INTER_AREA)
@@ -56,6 +56,13 @@ def _expose(image: NDArray[Any], rng: np.random.Generator) -> NDArray[Any]:
     black = rng.normal(0.01, 0.045)
     curve = (_LEVELS ** rng.lognormal(0, 0.17) - black) / (1 - black) * gains
     return cv2.LUT(image, (255 * curve.clip(0, 1)).round().astype(np.uint8)[None])
+
+
+def _haze(image: NDArray[Any], rng: np.random.Generator) -> NDArray[Any]:
+    """Lift the shadows towards a pale blue, as air and flat picture profiles do."""
+    veil = rng.uniform(0.05, 0.3) * rng.uniform((0.7, 0.9, 1), (1, 1, 1.4))
+    curve = veil + (1 - veil) * _LEVELS ** rng.uniform(0.65, 1)
+    return cv2.LUT(image, (255 * curve).round().astype(np.uint8)[None])
 
 
 def _blur(image: NDArray[Any], rng: np.random.Generator) -> NDArray[Any]:

@@ -15,7 +15,11 @@ WIDTH_PX, HEIGHT_PX = 416, 312
 HEART_SHARE = 0.45
 MIN_GROUND_PX = 20
 MAX_HEART_GROUND = 0.15
-EMPTY_CHANCE = 0.1
+EMPTY_CHANCE = 0.06
+SOFT_CHANCE = 0.4
+STRAY_SHADOW_CHANCE = 0.2
+DAPPLED_CHANCE = 0.55
+SKY_SHARES = np.array([0, 0.1, 0.42], np.float32)
 LUMINANCE = np.array([0.3, 0.59, 0.11], np.float32)
 DRY_TINTS = ((1.25, 1.0, 0.68), (1.15, 1.0, 0.85), (1.4, 0.92, 0.68), (1.04, 1.0, 0.95))
 """Straw, loam, red earth and chalk."""
@@ -53,7 +57,11 @@ def composite(
     width_px, first = rng.uniform(40, 135), int(rng.integers(len(foliage)))
     sun_angle = rng.uniform(0, 2 * np.pi)
     from_sun = np.array([np.cos(sun_angle), np.sin(sun_angle)])
-    hardness, raggedness, size_spread = rng.random(), rng.uniform(0.06, 0.2), rng.triangular(0, 0, 0.5)
+    hardness, raggedness, size_spread = (
+        rng.triangular(0, 0.9, 1),
+        rng.uniform(0.06, 0.2),
+        rng.triangular(0, 0, 0.5),
+    )
     crowns, cover, boxes = np.zeros_like(scene), np.zeros(scene.shape[:2], np.float32), []
     for centre_px in _places(width_px, rng):
         side_px = int(1.25 * width_px * rng.lognormal(0, 0.1) * max(0.35, 1 - rng.exponential(size_spread)))
@@ -68,12 +76,21 @@ def composite(
             cover = np.maximum(cover, opacity)
     if boxes and rng.random() < 0.6:
         crowns = _tinted(
-            crowns, LEAF_TINTS, rng.uniform(45, 135) * cover.mean() / (crowns * cover[..., None]).mean(), rng
+            crowns,
+            LEAF_TINTS,
+            rng.triangular(40, 80, 185) * cover.mean() / (crowns * cover[..., None]).mean(),
+            rng,
         )
-    shadow = _shadow(cover, from_sun * width_px * rng.triangular(0.05, 0.3, 1.3))
-    scene *= 1 - (0.15 + 0.7 * hardness) * shadow[..., None] * np.array([1, 0.97, 0.88], np.float32)
+    shadow = _shadow(cover, from_sun * width_px * rng.triangular(0.05, 0.4, 1.4), rng)
+    # Shade is lit by the sky, so it can be far bluer than the ground beside it.
+    darkening = 1 - rng.triangular(0, 0.2, 1) * SKY_SHARES
+    scene *= 1 - (0.2 + 0.72 * hardness) * shadow[..., None] * darkening
     scene += (crowns - scene) * cover[..., None]
-    return scene.clip(0, 255).astype(np.uint8), Detections.of(boxes)
+    image = scene.clip(0, 255).astype(np.uint8)
+    if rng.random() < SOFT_CHANCE:  # as if enlarged from a map
+        share = min(1.0, rng.uniform(18, 50) / width_px)
+        image = resized(resized(image, int(WIDTH_PX * share), int(HEIGHT_PX * share)), WIDTH_PX, HEIGHT_PX)
+    return image, Detections.of(boxes)
 
 
 def _ground(grounds: Sequence[Image], rng: np.random.Generator) -> NDArray[Any]:
@@ -110,10 +127,17 @@ def _places(width_px: float, rng: np.random.Generator) -> NDArray[Any]:
     return np.asarray(from_middle_px[near & (rng.random(len(near)) > 0.1)] + middle_px)
 
 
-def _shadow(cover: NDArray[Any], reach_px: NDArray[Any]) -> NDArray[Any]:
-    """The crowns' outlines, drawn out away from the sun."""
-    moves = (np.column_stack([np.eye(2), share * reach_px]) for share in (0.5, 0.67, 0.83, 1))
-    return np.asarray(np.max([cv2.warpAffine(cover, move, (WIDTH_PX, HEIGHT_PX)) for move in moves], axis=0))
+def _shadow(cover: NDArray[Any], reach_px: NDArray[Any], rng: np.random.Generator) -> NDArray[Any]:
+    """The crowns' outlines, drawn out away from the sun. A tall trunk parts a shadow from its crown."""
+    shares = np.linspace(rng.uniform(0.3, 0.9), 1, 4)
+    moves = (np.column_stack([np.eye(2), share * reach_px]) for share in shares)
+    shadow = np.max([cv2.warpAffine(cover, move, (WIDTH_PX, HEIGHT_PX)) for move in moves], axis=0)
+    if rng.random() < STRAY_SHADOW_CHANCE:  # of trees that are out of view
+        shadow = np.maximum(shadow, shadow[::-1, ::-1] * (3 * _noise(WIDTH_PX, HEIGHT_PX, 3, rng)).clip(0, 1))
+    if rng.random() < DAPPLED_CHANCE:
+        flecks = _noise(WIDTH_PX, HEIGHT_PX, rng.uniform(45, 130), rng) + _noise(WIDTH_PX, HEIGHT_PX, 20, rng)
+        shadow = shadow * (flecks + rng.uniform(0.9, 2.6)).clip(0, 1)
+    return np.asarray(shadow)
 
 
 def _noise(width: int, height: int, cells: Any, rng: np.random.Generator) -> NDArray[Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from edge.common.command import new_app, run
 from edge.common.cores import usable_cores
 from edge.vision.detections import BERRY_CLASSES, BUSH_CLASSES
 from edge.vision.detector import load_berry_detector
+from edge.vision.images import Image
 from edge.vision.labels import GROUP_SEPARATOR, start_yolo_folder, write_labelled_image
 from models.architectures import find_architecture
 from models.data.example import Example
@@ -17,6 +19,8 @@ from models.data.folders import photos_in, read_folder
 from models.data.pieces import Piece, load_pieces
 from models.recipes.composites import composite, foliage_and_ground, green_share
 from models.recipes.maps import (
+    CONIFERS_MAP,
+    PINES_MAP,
     cut_out_crowns,
     open_ground,
     random_frame,
@@ -24,6 +28,7 @@ from models.recipes.maps import (
     split_off_strip,
     whole_map,
 )
+from models.recipes.open_photos import open_foliage, open_grounds
 from models.recipes.relabel import Labelled, label_photo, mine_false_alarms, repair_all
 
 # Models are judged on these, and on berry-tiles' val split. None of them is copied.
@@ -42,8 +47,6 @@ TUNING_PHOTOS = (
 )
 TUNING_BUSH_GROUPS = ("img_0194_0207", "drone")
 
-# The first is trained on, and the second is for tuning.
-WOODLAND_PHOTOS = ("2019_YELL_2_541000_4977000_image_crop.png", "OSBS_029.png")
 TUNING_FRAMES = 120
 
 BLACK = 3
@@ -118,7 +121,7 @@ def overhead(data: Path, woodland: Path, out: Path, count: int = 2500, seed: int
     """Write OUT/citrus, OUT/woodland and OUT/val. WOODLAND holds DeepForest's two labelled sample photos."""
     rng = np.random.default_rng(seed)
     training, tuning = zip(*map(split_off_strip, _citrus_maps(data)), strict=True)
-    conifers, pines = (read_voc_map(woodland / name) for name in WOODLAND_PHOTOS)
+    conifers, pines = (read_voc_map(woodland / name) for name in (CONIFERS_MAP, PINES_MAP))
     for name, maps, frames in (
         ("citrus", training, count),
         ("woodland", [conifers], count // 5),
@@ -145,10 +148,22 @@ def composites(
     maps = [split_off_strip(each)[0] for each in _citrus_maps(data)]
     crowns = [crown for each in maps for crown in cut_out_crowns(each)]
     grounds += [patch for each in maps for patch in open_ground(each)]
+    _write_composites(out, [hearts, crowns, crowns], grounds, count, seed)
+
+
+@app.command()
+def open_composites(data: Path, woodland: Path, out: Path, count: int = 2500, seed: int = 0) -> None:
+    """Write OUT from photos whose licences allow commercial use, and from no others."""
+    _write_composites(out, open_foliage(data, woodland), open_grounds(data, woodland), count, seed)
+
+
+def _write_composites(
+    out: Path, foliage_sets: Sequence[Sequence[Image]], grounds: Sequence[Image], count: int, seed: int
+) -> None:
     rng = np.random.default_rng(seed)
     made = (
-        (f"composite{seed}-{number}", *composite(crowns if number % 3 else hearts, grounds, rng))
-        for number in range(count)
+        (f"composite{seed}-{number}", *composite(foliage, grounds, rng))
+        for number, foliage in zip(range(count), cycle(foliage_sets))
     )
     _write(out, BUSH_CLASSES, made)
 

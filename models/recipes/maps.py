@@ -12,6 +12,8 @@ from edge.vision.images import Image, Photo
 from models.data.pieces import Piece, median_size_px
 from models.data.windows import MIN_BUSH_SHARE_SEEN
 
+# Two of DeepForest's samples. The first is trained on, and the second is for tuning.
+CONIFERS_MAP, PINES_MAP = "2019_YELL_2_541000_4977000_image_crop.png", "OSBS_029.png"
 FRAME_PX = np.array([416, 312])
 CROWN_PX = (40, 110)
 """The range of the median crown's width in a frame."""

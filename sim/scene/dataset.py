@@ -108,10 +108,10 @@ def _pose_beside(orchard: Orchard, low: bool, rng: np.random.Generator) -> Pose:
     along = np.append(orchard.layout.along_ne, 0)
     abeam_m = along * rng.uniform(-0.6, 0.6) * orchard.layout.bush_spacing_m
     position_m = bush.position_ned_m + distance_m * side + height_m * UP + abeam_m
-    return _aimed(position_m, bush, abeam_m + along * rng.normal(0, 0.13 * distance_m), rng)
+    return aimed_at(position_m, bush, abeam_m + along * rng.normal(0, 0.13 * distance_m), rng)
 
 
-def _aimed(position_m: Floats, bush: Plant, aside_m: Floats, rng: np.random.Generator) -> Pose:
+def aimed_at(position_m: Floats, bush: Plant, aside_m: Floats, rng: np.random.Generator) -> Pose:
     north, east, down = (
         bush.position_ned_m + aside_m + bush.height_m * rng.normal(0.48, 0.1) * UP - position_m
     )

@@ -20,6 +20,7 @@ from sim.scene.fruit.shading import Daylight, Finish, shade_fruit
 from sim.scene.fruit.twigs import DEPTH_M, grow_twigs
 from sim.scene.ground import Texture, smooth_noise
 from sim.scene.labels import berry_labels
+from sim.scene.look import random_colour
 from sim.scene.plants import UP
 from sim.scene.raster import NOTHING, eye_at, rasterise
 from sim.scene.relief import blurred, noise
@@ -116,9 +117,13 @@ def _finish(rng: np.random.Generator) -> Finish:
         veins=rng.uniform(0.1, 0.7),
         spots=rng.triangular(0, 0, 1.8),
         pale_underside=rng.uniform(0.1, 0.8),
-        rubbed_bloom=rng.triangular(-2.5, -1.5, 1.2),
-        blush=rng.triangular(0, 0, 0.8),
-        calyx_size=rng.uniform(0.3, 0.55),
+        rubbed_bloom=rng.triangular(-2.5, -1.5, 2),
+        blush=rng.triangular(0, 0, 1),
+        calyx_size=rng.uniform(0.3, 0.62),
+        calyx_tint=vector(random_colour(rng, (0, 60), (0.1, 0.85), (0.1, 0.8))),
+        calyx_scar=rng.triangular(0, 0.2, 0.9),
+        berry_gloss=rng.triangular(0.01, 0.03, 0.4),
+        translucency=rng.uniform(0.08, 0.38),
         rim_shade=rng.uniform(0.05, 0.95),
     )
 

@@ -29,6 +29,11 @@ class Finish(NamedTuple):
     rubbed_bloom: float
     blush: float
     calyx_size: float
+    calyx_tint: Vector
+    """What an unripe berry's colour is multiplied by in the hollow of its calyx."""
+    calyx_scar: float
+    berry_gloss: float
+    translucency: float
     rim_shade: float
 
 
@@ -172,13 +177,13 @@ def _berry(
     axis = unit(in_view_axes(eye, column(table, row, ALONG)))
     surface, is_ripe = column(table, row, COLOUR), table[row, KIND] == BLUE_BERRY
     patches, towards_calyx = noise_at(noise, 41.0 * row + 9 * a, 17.0 * row + 9 * b), dot(normal, axis)
-    gloss = 0.04
+    gloss = finish.berry_gloss
     if is_ripe:
         # The waxy bloom is palest at the rim, and where it has been rubbed off the skin is black and shiny.
         rubbed = _share(0.7 * (patches + finish.rubbed_bloom))
         surface, gloss = (
             mixed(scaled(surface, 1.15 + 0.3 * normal[2]), RIPE_SKIN, rubbed),
-            0.04 + 0.3 * rubbed,
+            gloss + 0.4 * rubbed,
         )
     else:
         blush = finish.blush * _share(0.5 * patches + 0.5 * towards_calyx)
@@ -192,12 +197,12 @@ def _berry(
     if out < 1.3:
         normal = unit(plus(normal, plus(normal, axis, -towards_calyx), 3 * math.sin(7 * (out - 1))))
         if out < 1:
-            hollow = (0.25, 0.22, 0.22) if is_ripe else (0.5, 0.36, 0.3)
+            hollow = (0.25, 0.22, 0.22) if is_ripe else finish.calyx_tint
             dimmed = (surface[0] * hollow[0], surface[1] * hollow[1], surface[2] * hollow[2])
-            surface = mixed(dimmed, surface, 0.45 if out < 0.45 else 0.0)
+            surface = mixed(dimmed, surface, finish.calyx_scar if out < 0.55 else 0.0)
 
     # Light soaks a little way into unripe fruit, and leaves bounce green light up at it.
-    soak = 0.12 if is_ripe else 0.3
+    soak = finish.translucency * (0.4 if is_ripe else 1.0)
     direct = max(0.0, (1 - soak) * dot(normal, light.to_sun) + soak) * sun
     upward = dot(normal, light.up)
     colour = illuminated(surface, direct, sky * (0.45 + 0.3 * upward - 0.3 * normal[2]))

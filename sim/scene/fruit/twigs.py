@@ -47,9 +47,12 @@ def grow_twigs(width_m: float, view_axes: Floats, rng: np.random.Generator) -> S
         wood(shoots, 4, (0.0014, 0.0008), twig, rng),
         _leaves(shoots, rng),
     ]
-    season, bloom = rng.uniform(0.05, 0.8), rng.lognormal(0, 0.2)
+    season, bloom = rng.uniform(0.05, 0.8), rng.lognormal(-0.05, 0.28)
+    # With little bloom, unripe fruit is a darker and yellower green.
+    unripe_tint = np.array([0.75, 0.8, 0.3]) ** rng.triangular(-0.2, 0, 1.2)
+    tints = np.stack([unripe_tint, np.full(3, bloom)])
     for anchor_m in somewhere(rng.poisson(area_m2 * rng.triangular(0, 90, 220)), rng.uniform(-0.05, 0.15)):
-        parts.append(_cluster(anchor_m, season + rng.normal(0, 0.1), bloom, twig, rng))
+        parts.append(_cluster(anchor_m, season + rng.normal(0, 0.1), tints, twig, rng))
     return np.concatenate([np.empty((0, COLUMNS), np.float32), *parts])
 
 
@@ -79,8 +82,9 @@ def _leaves(shoots: Floats, rng: np.random.Generator) -> Shapes:
 
 
 def _cluster(
-    anchor_m: Floats, season: float, bloom: float, twig: tuple[float, ...], rng: np.random.Generator
+    anchor_m: Floats, season: float, tints: Floats, twig: tuple[float, ...], rng: np.random.Generator
 ) -> Shapes:
+    """`tints` multiplies the colours of unripe and of ripe berries."""
     count = int(np.clip(rng.lognormal(2.1, 0.8), 1, 45))
     stage = np.clip(season + rng.normal(0, 0.2, count), 0, 1)
     # Berries pass quickly through pink and purple.
@@ -93,16 +97,18 @@ def _cluster(
 
     stalk_m = units(rng.normal(size=(1, 3)) - 0.6 * UP)[0] * 0.0035 * count**0.75 * rng.uniform(0.3, 1.3)
     on_stalk_m = rng.uniform(-1, 1, (count, 1)) * stalk_m
-    spread_m = rng.normal(0, rng.triangular(0.003, 0.004, 0.011), (count, 3))
+    spread_m = rng.normal(0, rng.triangular(0.003, 0.004, 0.014), (count, 3))
     places_m = _pushed_apart(on_stalk_m + spread_m, radii_m[:, 0])
-    calyx = units(units(places_m - on_stalk_m) - 0.5 * UP + rng.normal(0, 0.45, (count, 3)))
+    calyx = units(
+        units(places_m - on_stalk_m) - rng.uniform(-0.1, 0.6) * UP + rng.normal(0, 0.45, (count, 3))
+    )
     flatness = rng.uniform(0.72, 0.95, (count, 1))
     berries = shapes(
         np.where(is_ripe, BLUE_BERRY, GREEN_BERRY),
         anchor_m + places_m,
         calyx * radii_m * flatness,
         UP * radii_m,
-        np.hstack(colour) * tint * np.where(is_ripe, bloom, 1)[:, None],
+        np.hstack(colour) * tint * tints[is_ripe.astype(int)],
     )
     stalks = anchor_m + np.stack([on_stalk_m - 0.3 * stalk_m, on_stalk_m, places_m], axis=1)
     return np.concatenate([berries, wood(stalks, 1, (0.0006, 0.0006), twig, rng)])
