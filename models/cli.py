@@ -115,6 +115,14 @@ def train(
         print(f"F1 over {folds} folds: mean {mean(f1):.3f}, standard deviation {stdev(f1):.3f}")
         out /= f"fold{1 + f1.index(max(f1))}"
     print(f"Use it with: {USED_WITH[task]} {out / 'model.onnx'}")
+    if settings.starting_weights is Weights.OPEN:
+        print("Add --weights open, so that the other model is free for commercial use too.")
+    elif start != "scratch":
+        free_start = "scratch" if task.segments else "open"
+        print(
+            "A model has the terms of the weights that it started from, and the standard ones are for "
+            f"non-commercial use only. For commercial use, train with --start {free_start}."
+        )
 
 
 @app.command()

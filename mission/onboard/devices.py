@@ -32,7 +32,7 @@ def open_devices(options: DeviceOptions, field: Field, tell: Callable[[str], Non
     if not options.card.is_dir():
         raise InputError(f"{options.card} is not a folder; put the card in, or make the folder.")
     detector = load_bush_detector(options.bush_model, options.backend, weights=field.weights)
-    tell(f"Bush detector on {detector.backend_name}")
+    tell(f"Bush detector {detector.path.name} on {detector.backend_name}")
     with (
         closing(open_camera(options.camera, field.camera, options.camera_delay_s)) as camera,
         closing(open_port(options.link_url)) as port,

@@ -119,7 +119,7 @@ def test_renaming_makes_someone_s_model_usable(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "path", [Weights.STANDARD.model(task) for task in ("berry", "bush")], ids=lambda path: path.stem
+    "path", [each.model(task) for each in Weights for task in ("berry", "bush")], ids=lambda path: path.stem
 )
 def test_shipped_models_are_valid_fp16_and_within_tensorrt_8_2(path):
     model = onnx.load(path)

@@ -47,6 +47,19 @@ def test_cross_validation_from_the_shipped_checkpoint(data, tmp_path):
     )
 
 
+@pytest.mark.parametrize("start", ["open", "standard", "shipped"])
+def test_training_starts_from_the_weights_that_are_named(data, tmp_path, start):
+    train([data], tmp_path / "run", Settings(start=start, epochs=1, batch=2, learning_rate=1e-6))
+    trained, started = (
+        next(torch.load(path, weights_only=False)["model"].parameters())
+        for path in (
+            tmp_path / "run/model.pt",
+            SHIPPED / ("berry-open.pt" if start == "open" else "berry.pt"),
+        )
+    )
+    assert torch.allclose(trained, started, atol=0.01)
+
+
 def test_a_run_that_filled_the_disk_carries_on_and_another_run_is_refused(data, tmp_path, monkeypatch):
     settings, out, save = Settings(epochs=3, batch=2), tmp_path / "run", WindowTrainer.save_model
 

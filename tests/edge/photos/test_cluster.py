@@ -11,10 +11,13 @@ import pytest
 from distributed import LocalCluster
 
 from edge.common.errors import InputError
+from edge.common.weights import Weights
 from edge.count.job import count_cards
 from edge.count.options import Options
 from edge.photos import cluster, counter, counts
-from tests.edge.count.cards import DRAWN_FRUIT, save, summary
+from edge.photos.method import Region
+from tests.edge.count.cards import DRAWN_FRUIT, encoded, save, summary
+from tests.scenes import close_up
 
 SAME_FILES = ("photos.csv", "berries.csv", "bushes.csv", "to-pick.csv", "report.html")
 
@@ -69,6 +72,14 @@ def test_a_stopped_run_resumes_on_either_side(photos, out, options, monkeypatch)
     monkeypatch.setattr(counter, "count_photo", lambda *args: here.append(1) or count_photo(*args))
     assert count_cards([photos], out, replace(options, cluster=None)).seen == {"green": 828, "blue": 276}
     assert 0 < len(here) <= 18
+
+
+def test_workers_count_with_the_open_weights_when_asked(farm, tmp_path):
+    card, options = tmp_path / "bush.jpg", Options(boxes=True, weights=Weights.OPEN, region=Region.WHOLE)
+    card.write_bytes(encoded(close_up()[0]))
+    count_cards([card], tmp_path / "here", options)
+    count_cards([card], tmp_path / "there", replace(options, cluster=farm.scheduler.address))
+    assert same_results(tmp_path / "here", tmp_path / "there")
 
 
 def test_real_photos_give_the_same_files(shared, farm, tmp_path):

@@ -23,14 +23,19 @@ from sim.scene.render import bush_box, render
 from tests.scenes import as_photo, beside_middle_bush, close_up, orchard
 
 
-@pytest.fixture(scope="module")
-def berry():
-    return load_berry_detector()
+@pytest.fixture(scope="module", params=Weights)
+def weights(request):
+    return request.param
 
 
 @pytest.fixture(scope="module")
-def bush():
-    return load_bush_detector()
+def berry(weights):
+    return load_berry_detector(weights=weights)
+
+
+@pytest.fixture(scope="module")
+def bush(weights):
+    return load_bush_detector(weights=weights)
 
 
 @pytest.mark.parametrize("zoom", [0.65, 1, 2.5, 8])
@@ -51,7 +56,7 @@ def test_a_crop_finds_the_berries_of_its_box_in_the_photo_s_pixels(berry):
 
 def test_both_cpu_back_ends_count_alike(berry):
     photo = as_photo(close_up()[0])
-    detectors = berry, load_berry_detector(backend="onnxruntime")
+    detectors = berry, load_berry_detector(berry.path, "onnxruntime")
     default, plain = (berries_at_scale(photo, each, 0.7).detections for each in detectors)
     assert scores([match_boxes(default, plain, 0.5)])["f1"] > 0.97
 
@@ -60,11 +65,12 @@ def test_an_older_cpu_finds_the_same_berries_in_bright_light(berry, tmp_path):
     image = np.minimum(1.6 * close_up()[0], 255).astype(np.uint8)
     np.save(tmp_path / "image.npy", image)
     program = (
-        "import sys, numpy; from edge.vision.detector import load_berry_detector as load;"
-        "print(len(load().detect(numpy.load(sys.argv[1]))))"
+        "import sys, numpy, pathlib; from edge.vision.detector import load_berry_detector as load;"
+        "print(len(load(pathlib.Path(sys.argv[2])).detect(numpy.load(sys.argv[1]))))"
     )
     without_vnni = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
-    found = subprocess.check_output([sys.executable, "-c", program, tmp_path / "image.npy"], env=without_vnni)
+    command = [sys.executable, "-c", program, tmp_path / "image.npy", berry.path]
+    found = subprocess.check_output(command, env=without_vnni)
     assert 20 < int(found) == pytest.approx(len(berry.detect(image)), rel=0.02)
 
 
@@ -98,26 +104,26 @@ def test_inference_loads_neither_pytorch_nor_telemetry():
     assert not {"torch", "openvino_telemetry"} & set(modules)
 
 
-def test_real_drone_windows(berry, shared):
+def test_real_drone_windows(berry, weights, shared):
     result = evaluate(berry, read_folder(shared / "data/drone-photos", BERRY_CLASSES))["at_model_confidence"]
-    assert result["scores"]["all"]["f1"] >= 0.8
+    assert result["scores"]["all"]["f1"] >= {"standard": 0.8, "open": 0.7}[weights]
     assert max(result["found_where_none_is_labelled"]) <= 1
 
 
-def test_real_tiles_with_blue_found_as_often_as_green(berry, shared):
+def test_real_tiles_with_blue_found_as_often_as_green(shared):
     tiles = select(read_folder(shared / "data/berry-tiles", BERRY_CLASSES), "val", [])
-    result = evaluate(berry, tiles)["at_model_confidence"]["scores"]
+    result = evaluate(load_berry_detector(), tiles)["at_model_confidence"]["scores"]
     assert result["all"]["f1"] >= 0.75
     assert result["blue"]["recall"] == pytest.approx(result["green"]["recall"], abs=0.1)
 
 
-def test_real_side_views_that_were_not_trained_on(bush, shared):
+def test_real_side_views_that_were_not_trained_on(shared):
     photos = read_folder(shared / "data/bush-photos", BUSH_CLASSES)
-    result = evaluate(bush, select(photos, "all", ["img_0364_0373", "dsc_2530_2531"]))
+    result = evaluate(load_bush_detector(), select(photos, "all", ["img_0364_0373", "dsc_2530_2531"]))
     assert result["map50"] >= 0.8
     assert result["centre_bush_right"] >= 0.9
 
 
-def test_real_gravel_is_no_bush_to_count(shared):
+def test_real_gravel_is_no_bush_to_count(weights, shared):
     gravel = Photo.open(shared / "data/drone-photos/MAX_0063.jpg").pixels(0.5, (3000, 3200, 3600, 3648))
-    assert len(BLUEBERRY.load_models(None, None, "auto", Weights.STANDARD).find_plants(as_photo(gravel))) == 0
+    assert len(BLUEBERRY.load_models(None, None, "auto", weights).find_plants(as_photo(gravel))) == 0

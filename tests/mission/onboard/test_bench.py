@@ -14,6 +14,7 @@ import PIL.Image
 import pytest
 from typer.testing import CliRunner
 
+from edge.common.weights import Weights
 from edge.field.model import CameraSettings
 from edge.vision.camera import Camera, Pose, ned_from_camera, project
 from mission.cameras.source import Frame
@@ -130,7 +131,8 @@ def test_the_gimbal_of_an_armed_aircraft_is_not_moved():
     assert camera.copter.mount_pitch_deg == -35
 
 
-def test_check_saves_a_snapshot_with_the_bushes_boxed(tmp_path, monkeypatch):
+@pytest.mark.parametrize("weights", Weights)
+def test_check_saves_a_snapshot_with_the_bushes_boxed(tmp_path, monkeypatch, weights):
     monkeypatch.setattr("mission.onboard.bench.LOAD_S", 0)
     monkeypatch.setattr("mission.onboard.bench.run_preflight", lambda plan, devices: [])
     orchard = QuickTrial(layout=SMALL).orchard()
@@ -142,6 +144,7 @@ def test_check_saves_a_snapshot_with_the_bushes_boxed(tmp_path, monkeypatch):
     video.release()
     write_plan(make_plan(field(), size=2), tmp_path / "plan")
     options = ["--camera", str(tmp_path / "clip.avi"), "--card", str(tmp_path), "--focus", "0"]
+    options += ["--weights", weights]
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"tcp:127.0.0.1:{silent.getsockname()[1]}"
         result = CliRunner().invoke(
@@ -149,5 +152,6 @@ def test_check_saves_a_snapshot_with_the_bushes_boxed(tmp_path, monkeypatch):
         )
     snapshot = np.asarray(PIL.Image.open(tmp_path / "logs/check.jpg"))
     assert int(re.search(r"check.jpg, with (\d+) bushes boxed", result.output)[1]) >= 3
+    assert f"Bush detector {weights.model('bush').name} on" in result.output
     assert snapshot.shape == (480, 640, 3)
     assert (np.abs(snapshot.astype(int) - BOX_COLOUR).max(axis=2) < 60).sum() > 1000

@@ -7,10 +7,12 @@ import shapely
 from scipy.stats import kstest
 
 from edge.common.errors import InputError
+from edge.common.weights import Weights
 from edge.field.geometry import Geometry
 from edge.field.model import CameraSettings, FlightSettings
 from mission.places import ne_from_places
-from mission.plan.plan import make_plan
+from mission.plan.export import write_plan
+from mission.plan.plan import make_plan, read_plan
 from tests.mission.fields import FRAME, block, field
 
 HORSESHOE = shapely.box(0, 0, 150, 150).difference(shapely.box(40, 50, 151, 100))
@@ -124,6 +126,14 @@ def test_the_route_is_short():
     )
     length_m = sum(abs(end - start) for start, end in pairwise(plan.paths[plan.sorties[0]]))
     assert length_m < 100 * 20  # A tour of the cells' centres.
+
+
+def test_other_weights_are_stored_and_leave_it_the_same_plan(tmp_path):
+    plan = make_plan(field(), "point", 4, 1)
+    write_plan(plan.with_weights(Weights.OPEN), tmp_path / "plan")
+    stored = read_plan(tmp_path / "plan")
+    assert stored.with_weights(None).survey.field.weights is Weights.OPEN
+    assert stored.survey == plan.survey
 
 
 def test_sorties_fit_the_battery():

@@ -6,7 +6,7 @@ from edge.common.errors import InputError
 from edge.vision.camera import Camera, Pose, ned_from_camera
 from edge.vision.detections import BERRY_CLASSES, BUSH_CLASSES, box_iou
 from models.data.folders import read_folder
-from sim.scene import clutter, dataset, overhead
+from sim.scene import clutter, dataset, overhead, side
 from sim.scene.labels import berry_labels, bush_labels
 from sim.scene.look import Look
 from sim.scene.orchard import Layout, Orchard
@@ -86,10 +86,11 @@ def test_irregular_overhead_views_box_the_plants_and_not_the_clutter():
     assert (~is_tree).sum() > 1000 and boxed[~is_tree].mean() < 0.3
 
 
-def test_an_overhead_dataset_reads_back(tmp_path):
-    overhead.write_dataset(tmp_path, orchards=1, seed=5)
+@pytest.mark.parametrize("scene", [overhead, side])
+def test_a_dataset_of_bushes_reads_back(scene, tmp_path):
+    scene.write_dataset(tmp_path, orchards=1, seed=5)
     views = read_folder(tmp_path, BUSH_CLASSES)
-    assert len(views) == overhead.VIEWS_PER_ORCHARD
+    assert len(views) == scene.VIEWS_PER_ORCHARD
     assert sum(len(each.labels) for each in views) > len(views)
 
 
