@@ -13,8 +13,8 @@ WOBBLE_PX = 0.8
 def develop(light: Texture, rng: np.random.Generator) -> Image:
     light = _through_lens(light, rng)
     # The camera exposes for dark leaves, which often bleaches the sunlit fruit.
-    gains = rng.triangular(0.05, 0.21, 0.42) / light.mean() * rng.lognormal(0, 0.04, 3)
-    gains *= np.array([1.15, 1, 0.75]) ** rng.triangular(-0.5, 0, 1.3)  # the white balance
+    gains = rng.triangular(0.06, 0.27, 0.45) / light.mean() * rng.lognormal(0, 0.04, 3)
+    gains *= np.array([1.15, 1, 0.75]) ** rng.triangular(-0.6, -0.1, 0.9)  # the white balance
     exposed = light * gains.astype(np.float32)
     toe, shoulder = rng.uniform(0.005, 0.09), rng.uniform(1.1, 1.9)
     image = cv2.pow(np.tanh(shoulder * exposed**2 / (exposed + toe)), 1 / 2.2)
@@ -39,5 +39,5 @@ def _through_lens(light: Texture, rng: np.random.Generator) -> Texture:
     moved = [each + WOBBLE_PX * noise(rng, x.shape, 7) for each in (x, y)]
     bent = cv2.remap(light, moved[0], moved[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
     glare = rng.triangular(0, 0.05, 0.3)
-    focused = blurred(bent, rng.triangular(0.35, 0.6, 1.9))
+    focused = blurred(bent, rng.triangular(0.35, 0.5, 1.7))
     return np.asarray((1 - glare) * focused + glare * blurred(bent, 5), np.float32)

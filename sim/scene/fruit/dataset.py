@@ -29,7 +29,7 @@ from sim.scene.shading import openness
 from sim.scene.vectors import vector
 
 SIDE_PX = 448
-BERRY_PX = (15, 24)
+BERRY_PX = (17, 26)
 VIEWS_PER_GROUND = 20
 DISTANCE_M = 2.0
 SHADOW_MAP_PX = 640
@@ -119,9 +119,9 @@ def _finish(rng: np.random.Generator) -> Finish:
         pale_underside=rng.uniform(0.1, 0.8),
         rubbed_bloom=rng.triangular(-2.5, -1.5, 2),
         blush=rng.triangular(0, 0, 1),
-        calyx_size=rng.uniform(0.3, 0.62),
-        calyx_tint=vector(random_colour(rng, (0, 60), (0.1, 0.85), (0.1, 0.8))),
-        calyx_scar=rng.triangular(0, 0.2, 0.9),
+        calyx_size=rng.uniform(0.36, 0.58),
+        calyx_tint=vector(random_colour(rng, (0, 60), (0.0, 0.75), (0.05, 0.45))),
+        calyx_scar=rng.triangular(0, 0.05, 0.7),
         berry_gloss=rng.triangular(0.01, 0.03, 0.4),
         translucency=rng.uniform(0.08, 0.38),
         rim_shade=rng.uniform(0.05, 0.95),

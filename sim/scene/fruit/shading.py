@@ -192,7 +192,7 @@ def _berry(
     # The calyx: five raised lobes round a dark hollow with a paler scar.
     sideways = unit(cross(axis, (0.3, 0.5, 0.8)))
     turn = math.atan2(dot(normal, sideways), dot(normal, cross(axis, sideways)))
-    reach = finish.calyx_size * (0.85 if is_ripe else 1.1) * (1 + 0.12 * math.cos(5 * turn))
+    reach = finish.calyx_size * (0.85 if is_ripe else 1.3) * (1 + 0.12 * math.cos(5 * turn))
     out = math.acos(min(1.0, max(-1.0, towards_calyx))) / reach
     if out < 1.3:
         normal = unit(plus(normal, plus(normal, axis, -towards_calyx), 3 * math.sin(7 * (out - 1))))

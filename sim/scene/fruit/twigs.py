@@ -5,7 +5,18 @@ import numpy as np
 from edge.vision.camera import Floats
 from sim.scene.look import random_colour
 from sim.scene.plants import UP, on_curves, units, wood
-from sim.scene.shapes import BLUE_BERRY, COLUMNS, GREEN_BERRY, LEAF, Shapes, shapes
+from sim.scene.shapes import (
+    ACROSS,
+    ALONG,
+    BLUE_BERRY,
+    CENTRE,
+    COLOUR,
+    COLUMNS,
+    GREEN_BERRY,
+    LEAF,
+    Shapes,
+    shapes,
+)
 
 # A berry's colour under its bloom and its radius, as it ripens from 0 to 1.
 STAGES = np.array(
@@ -21,6 +32,9 @@ STAGES = np.array(
     ]
 )
 RIPE_FROM = 0.73
+SEPALS = 5
+DRY_SEPAL = (0.6, 0.18, 0.12)
+"""What a sepal's colour is multiplied by once it has dried."""
 PACKING_STEPS = 14
 DEPTH_M = (-0.12, 0.45)
 """From the nearest leaves to the farthest."""
@@ -49,10 +63,10 @@ def grow_twigs(width_m: float, view_axes: Floats, rng: np.random.Generator) -> S
     ]
     season, bloom = rng.uniform(0.05, 0.8), rng.lognormal(-0.05, 0.28)
     # With little bloom, unripe fruit is a darker and yellower green.
-    unripe_tint = np.array([0.75, 0.8, 0.3]) ** rng.triangular(-0.2, 0, 1.2)
+    unripe_tint = np.array([0.75, 0.8, 0.3]) ** rng.triangular(-0.35, -0.15, 0.8)
     tints = np.stack([unripe_tint, np.full(3, bloom)])
     for anchor_m in somewhere(rng.poisson(area_m2 * rng.triangular(0, 90, 220)), rng.uniform(-0.05, 0.15)):
-        parts.append(_cluster(anchor_m, season + rng.normal(0, 0.1), tints, twig, rng))
+        parts.append(_cluster(anchor_m, season + rng.normal(0, 0.1), tints, twig, -view_axes[:, 2], rng))
     return np.concatenate([np.empty((0, COLUMNS), np.float32), *parts])
 
 
@@ -82,9 +96,14 @@ def _leaves(shoots: Floats, rng: np.random.Generator) -> Shapes:
 
 
 def _cluster(
-    anchor_m: Floats, season: float, tints: Floats, twig: tuple[float, ...], rng: np.random.Generator
+    anchor_m: Floats,
+    season: float,
+    tints: Floats,
+    twig: tuple[float, ...],
+    outward: Floats,
+    rng: np.random.Generator,
 ) -> Shapes:
-    """`tints` multiplies the colours of unripe and of ripe berries."""
+    """`tints` multiplies the colours of unripe and of ripe berries. `outward` is away from the bush."""
     count = int(np.clip(rng.lognormal(2.1, 0.8), 1, 45))
     stage = np.clip(season + rng.normal(0, 0.2, count), 0, 1)
     # Berries pass quickly through pink and purple.
@@ -99,9 +118,8 @@ def _cluster(
     on_stalk_m = rng.uniform(-1, 1, (count, 1)) * stalk_m
     spread_m = rng.normal(0, rng.triangular(0.003, 0.004, 0.014), (count, 3))
     places_m = _pushed_apart(on_stalk_m + spread_m, radii_m[:, 0])
-    calyx = units(
-        units(places_m - on_stalk_m) - rng.uniform(-0.1, 0.6) * UP + rng.normal(0, 0.45, (count, 3))
-    )
+    leaning = rng.uniform(0.1, 1.3) * outward - rng.uniform(0, 0.8) * UP
+    calyx = units(0.7 * units(places_m - on_stalk_m) + leaning + rng.normal(0, 0.4, (count, 3)))
     flatness = rng.uniform(0.72, 0.95, (count, 1))
     berries = shapes(
         np.where(is_ripe, BLUE_BERRY, GREEN_BERRY),
@@ -111,7 +129,23 @@ def _cluster(
         np.hstack(colour) * tint * tints[is_ripe.astype(int)],
     )
     stalks = anchor_m + np.stack([on_stalk_m - 0.3 * stalk_m, on_stalk_m, places_m], axis=1)
-    return np.concatenate([berries, wood(stalks, 1, (0.0006, 0.0006), twig, rng)])
+    sepals = _sepals(berries[~is_ripe], rng)
+    return np.concatenate([berries, sepals, wood(stalks, 1, (0.0006, 0.0006), twig, rng)])
+
+
+def _sepals(berries: Shapes, rng: np.random.Generator) -> Shapes:
+    """The five points that stand up round each unripe berry's calyx, and break its outline."""
+    each = np.repeat(berries, SEPALS, axis=0)
+    axes = units(each[:, ALONG : ALONG + 3])
+    radii_m = np.linalg.norm(each[:, ACROSS : ACROSS + 3], axis=1, keepdims=True)
+    turns = 2 * np.pi * np.arange(len(each))[:, None] / SEPALS
+    sideways = units(np.cross(axes, (0.3, 0.5, 0.8)))
+    spokes = np.cos(turns) * sideways + np.sin(turns) * np.cross(axes, sideways)
+    along = units(axes + rng.uniform(-0.3, 0.6) * spokes) * radii_m * rng.uniform(0.15, 0.32)
+    tint = np.array(DRY_SEPAL) ** rng.triangular(0, 0, 1)
+    centres_m = each[:, CENTRE : CENTRE + 3] + radii_m * (0.85 * axes + 0.55 * spokes)
+    across = 0.28 * radii_m * np.cross(axes, spokes)
+    return shapes(LEAF, centres_m, along, across, each[:, COLOUR : COLOUR + 3] * tint)
 
 
 def _pushed_apart(places_m: Floats, radii_m: Floats) -> Floats:
