@@ -12,7 +12,7 @@ TELLING_SHARES = (0.05, 0.95)
 """With fewer ripe berries than this, or fewer unripe, their share says little of how well they show."""
 SEEN_BIAS_SD = 0.38
 """The error in the log-odds of ripe with no sorted picks: the bias that 60 real bushes had."""
-ONE_BUSH_SD = 0.7
+ONE_BUSH_SD = 0.8
 """The scatter of one of those bushes about that bias."""
 TRANSFER_SD = 0.15
 """How much the correction is taken to differ on another block or date."""
