@@ -103,9 +103,8 @@ class Ground:
 
         def lowest_m(earlier: Sequence[Reading]) -> tuple[float, float]:
             """With its allowance, and without. It is the second lowest, as one reading may be a stray."""
-            return sorted((each.surface_m + allowance_m(each), each.surface_m) for each in (*earlier, new))[
-                :2
-            ][-1]
+            surfaces_m = [(each.surface_m + allowance_m(each), each.surface_m) for each in (*earlier, new)]
+            return sorted(surfaces_m)[:2][-1]
 
         allowed = [(reading, allowance_m(reading)) for reading in (*kept, new)]
         ceiling_m, low_m = lowest_m(kept)
