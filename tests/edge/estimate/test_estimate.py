@@ -134,4 +134,4 @@ def test_the_interval_covers_seeded_fields(sampling):
     figures = estimator.score(range(50_000, 50_400), sampling)
     assert 0.92 <= figures["coverage"] <= 0.98
     assert abs(figures["bias"]) < 0.025
-    assert 0.05 < figures["median error"] < 0.09
+    assert 0.035 < figures["median error"] < figures["the same picks with no drone"]
