@@ -13,7 +13,7 @@ from sim.scene.ground import TEXTURE_PX, Texture, surface_texture
 from sim.scene.look import Surface, random_colour
 from sim.scene.relief import noise
 
-PHOTO_CHANCE = 0.35
+PHOTO_CHANCE = 0.25
 PEBBLES_CHANCE = 0.5
 MOST_PEBBLES = 500
 # The hue in degrees, saturation and value of each kind of ground.

@@ -29,7 +29,7 @@ from sim.scene.shading import openness
 from sim.scene.vectors import vector
 
 SIDE_PX = 448
-BERRY_PX = (17, 26)
+BERRY_PX = (16, 25)
 VIEWS_PER_GROUND = 20
 DISTANCE_M = 2.0
 SHADOW_MAP_PX = 640

@@ -49,7 +49,7 @@ def grow_twigs(width_m: float, view_axes: Floats, rng: np.random.Generator) -> S
         return np.column_stack([across_m, rng.uniform(DEPTH_M[0], farthest_m, count)]) @ view_axes.T
 
     branches = _curves(somewhere(1 + rng.poisson(area_m2 * rng.uniform(5, 70)), DEPTH_M[1]), 0.35, rng)
-    leafiness = np.exp(rng.triangular(np.log(60), np.log(330), np.log(700)))
+    leafiness = np.exp(rng.triangular(np.log(50), np.log(260), np.log(700)))
     shoots = _curves(somewhere(1 + int(area_m2 * leafiness), DEPTH_M[1]), 0.14, rng)
     canes = _curves(somewhere(rng.poisson(area_m2 * rng.uniform(0, 22)), 0.25), 0.7, rng)
     bark = random_colour(rng, (10, 50), (0.15, 0.7), (0.08, 0.6))
@@ -64,9 +64,13 @@ def grow_twigs(width_m: float, view_axes: Floats, rng: np.random.Generator) -> S
     season, bloom = rng.uniform(0.05, 0.8), rng.lognormal(-0.05, 0.28)
     # With little bloom, unripe fruit is a darker and yellower green.
     unripe_tint = np.array([0.75, 0.8, 0.3]) ** rng.triangular(-0.35, -0.15, 0.8)
+    # In some cultivars the fruit swells mostly as it turns blue.
+    unripe_size = rng.uniform(0.72, 1.05)
     tints = np.stack([unripe_tint, np.full(3, bloom)])
-    for anchor_m in somewhere(rng.poisson(area_m2 * rng.triangular(0, 90, 220)), rng.uniform(-0.05, 0.15)):
-        parts.append(_cluster(anchor_m, season + rng.normal(0, 0.1), tints, twig, -view_axes[:, 2], rng))
+    for anchor_m in somewhere(rng.poisson(area_m2 * rng.triangular(0, 120, 260)), rng.uniform(-0.05, 0.15)):
+        parts.append(
+            _cluster(anchor_m, season + rng.normal(0, 0.1), tints, unripe_size, twig, -view_axes[:, 2], rng)
+        )
     return np.concatenate([np.empty((0, COLUMNS), np.float32), *parts])
 
 
@@ -99,18 +103,20 @@ def _cluster(
     anchor_m: Floats,
     season: float,
     tints: Floats,
+    unripe_size: float,
     twig: tuple[float, ...],
     outward: Floats,
     rng: np.random.Generator,
 ) -> Shapes:
     """`tints` multiplies the colours of unripe and of ripe berries. `outward` is away from the bush."""
-    count = int(np.clip(rng.lognormal(2.1, 0.8), 1, 45))
+    count = int(np.clip(rng.lognormal(1.9, 0.9), 1, 45))
     stage = np.clip(season + rng.normal(0, 0.2, count), 0, 1)
     # Berries pass quickly through pink and purple.
     is_hurried = (np.abs(stage - 0.66) < 0.1) & (rng.random(count) < 0.5)
     stage = np.where(is_hurried, rng.choice([0.45, 0.85], count), stage)
     *colour, radii_m = (np.interp(stage, STAGES[:, 0], column)[:, None] for column in STAGES.T[1:])
     radii_m = radii_m * rng.lognormal(0, 0.08) * rng.lognormal(0, 0.09, (count, 1))
+    radii_m *= np.interp(stage, (0.5, RIPE_FROM), (unripe_size, 1))[:, None]
     is_ripe = stage >= RIPE_FROM
     tint = rng.lognormal(0, 0.1, (count, 1)) * rng.lognormal(0, 0.04, (count, 3)) * rng.lognormal(0, 0.04, 3)
 
@@ -120,7 +126,7 @@ def _cluster(
     places_m = _pushed_apart(on_stalk_m + spread_m, radii_m[:, 0])
     leaning = rng.uniform(0.1, 1.3) * outward - rng.uniform(0, 0.8) * UP
     calyx = units(0.7 * units(places_m - on_stalk_m) + leaning + rng.normal(0, 0.4, (count, 3)))
-    flatness = rng.uniform(0.72, 0.95, (count, 1))
+    flatness = rng.uniform(0.62, 0.95, (count, 1))
     berries = shapes(
         np.where(is_ripe, BLUE_BERRY, GREEN_BERRY),
         anchor_m + places_m,
