@@ -23,6 +23,7 @@ from models.train import train
 from models.training.settings import Settings
 
 BERRIES = 600
+EPOCHS = 80
 
 
 def write_corrected(data: Path, out: Path, seed: int) -> None:
@@ -50,7 +51,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--epochs", type=int, default=Settings.epochs)
+    parser.add_argument("--epochs", type=int, default=EPOCHS)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         corrected, run = Path(scratch, "corrected"), Path(scratch, "run")

@@ -28,6 +28,10 @@ from models.training.trainer import Windows, WindowTrainer
 
 SCRATCH_LEARNING_RATE = 3e-3
 FINE_TUNING_LEARNING_RATE = 5e-4
+OPEN_LEARNING_RATE = 2e-3
+"""The open weights know only rendered plants, so real photos have more to teach them."""
+USUAL_CONFIDENCE, USUAL_CONFIDENCE_LABELS = 0.3, 300
+"""Where our networks' best threshold lies, and how many validation labels that knowledge is worth."""
 BALANCING_SHARE = 0.75
 CPU_BATCH_PIXELS, GPU_BATCH_PIXELS = 2**20, 2**22
 
@@ -93,7 +97,7 @@ def _fit(
         "batch": batch,
         "nbs": batch,
         "imgsz": width,
-        "lr0": settings.learning_rate or (FINE_TUNING_LEARNING_RATE if start else SCRATCH_LEARNING_RATE),
+        "lr0": settings.learning_rate or _usual_learning_rate(start, settings),
         "seed": settings.seed,
     }
     windows = Windows(
@@ -106,6 +110,18 @@ def _fit(
     trainer.train()
     finished.touch()
     return last
+
+
+def _usual_learning_rate(start: Path | None, settings: Settings) -> float:
+    if settings.starting_weights is Weights.OPEN:
+        return OPEN_LEARNING_RATE
+    return FINE_TUNING_LEARNING_RATE if start else SCRATCH_LEARNING_RATE
+
+
+def steadied_confidence(best: float, labels: int) -> float:
+    """The best threshold on a few labels is mostly chance, so it is drawn towards the usual one."""
+    trust = labels / (labels + USUAL_CONFIDENCE_LABELS)
+    return round(trust * best + (1 - trust) * USUAL_CONFIDENCE, 2)
 
 
 def _finish(last: Path, validation: Sequence[Example], folder: Path, architecture: Architecture) -> None:
@@ -128,4 +144,9 @@ def _finish(last: Path, validation: Sequence[Example], folder: Path, architectur
         return Detector(model, CLASSES_BY_TASK[architecture.task], threads=usable_cores())
 
     trial = evaluate(publish(DEFAULT_CONFIDENCE, DEFAULT_CONFIDENCE), validation)
-    evaluate(publish(trial["best_confidence"], trial["blue_confidence_for_even_recall"]), validation, folder)
+    labels = sum(len(example.labels) for example in validation)
+    chosen = (
+        steadied_confidence(trial[name], labels)
+        for name in ("best_confidence", "blue_confidence_for_even_recall")
+    )
+    evaluate(publish(*chosen), validation, folder)

@@ -19,6 +19,7 @@ from edge.vision.labels import start_yolo_folder, write_labelled_image
 from edge.vision.matching import match_boxes, scores
 from models.train import train
 from models.training import device
+from models.training.detectors import steadied_confidence
 from models.training.export import export
 from models.training.settings import SHIPPED, Settings
 from models.training.trainer import WindowTrainer
@@ -58,6 +59,11 @@ def test_training_starts_from_the_weights_that_are_named(data, tmp_path, start):
         )
     )
     assert torch.allclose(trained, started, atol=0.01)
+
+
+def test_a_few_validation_labels_move_the_threshold_little_and_many_set_it():
+    assert steadied_confidence(0.1, labels=30) == 0.28
+    assert steadied_confidence(0.1, labels=30_000) == 0.1
 
 
 def test_a_run_that_filled_the_disk_carries_on_and_another_run_is_refused(data, tmp_path, monkeypatch):
