@@ -22,7 +22,8 @@ from sim.scene.cane import write_dataset
 
 SCENES_AND_SEEDS = {"training": (800, 1), "more": (1200, 2), "test": (200, 1000)}
 RUNS = {
-    "unet": "more --arch unet --epochs 380",
+    "unet-first": "more --arch unet --epochs 380",
+    "unet": "more --start unet-first/model.safetensors --epochs 480",
     "8s": "--arch 8s --epochs 240",
     "16s": "--arch 16s --epochs 80",
     "32s": "--arch 32s --epochs 80",
