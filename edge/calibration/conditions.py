@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from edge.vision.condition import Condition, typical_condition
 
 MAX_DIFFERENCE = 0.09
 """How far the share of berries that a survey's photos show may be from that in the calibration's."""
+GRAINY_NOISE = 2.6
+"""The noise above which counts begin to move."""
 ONE_BUSH_SLACK = 2.0
 """One photo is measured less surely than a survey, so it may be this many times further off."""
 OWN_OR_UNKNOWN_SLACK = 3.0
@@ -47,7 +49,12 @@ FAULTS = (
         (0.3, 0.55, 0.7, 0.81, 0.89, 0.945, 0.98, 1),
         "its photo is soft; hover, focus on the bush, and use a faster shutter",
     ),
-    Fault("noise", (2.6, 4.2, 7), (1, 0.86, 0.6), "its photo is grainy; fly in better light, at a lower ISO"),
+    Fault(
+        "noise",
+        (GRAINY_NOISE, 4.2, 7),
+        (1, 0.86, 0.6),
+        "its photo is grainy; fly in better light, at a lower ISO",
+    ),
     Fault(
         "clipped",
         (0.07, 0.13, 0.25, 0.45),
@@ -95,6 +102,8 @@ def _unlike(survey: BlockSurvey, chosen: ChosenPvr) -> dict[Bush, str]:
 
 def why_unlike(condition: Condition, usual: Condition | None, slack: float) -> str | None:
     """`usual` is None for a good photo of unknown colours. `slack` widens every limit."""
+    if usual and condition.noise > max(usual.noise, GRAINY_NOISE):  # grain passes for sharpness
+        condition = replace(condition, sharpness=min(condition.sharpness, usual.sharpness))
     ratios = {fault: fault.share(condition) / (fault.share(usual) if usual else 1) for fault in FAULTS}
     ratio, least = math.prod(ratios.values()), (1 - MAX_DIFFERENCE) ** slack
     if ratio < least:
