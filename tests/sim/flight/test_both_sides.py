@@ -4,6 +4,7 @@ from itertools import groupby
 
 import pytest
 
+from edge.common.errors import InputError
 from edge.field.model import CameraSettings
 from mission.control.state import Phase
 from mission.onboard.card import Card
@@ -79,6 +80,6 @@ def test_a_fault_at_full_speed_along_a_row_ends_as_any_other(fault, tmp_path):
     check_ending(fault, flown, tmp_path)
 
 
-def test_a_fixed_camera_keeps_to_one_side(tmp_path):
-    flown = fly_rows(tmp_path, camera=CameraSettings(mount="fixed"))
-    assert {len(own) for own in plants_by_bush(flown.photos).values()} == {1}
+def test_a_fixed_camera_is_not_planned_from_both_sides(tmp_path):
+    with pytest.raises(InputError, match="not by a fixed camera"):
+        fly_rows(tmp_path, camera=CameraSettings(mount="fixed"))
