@@ -142,7 +142,7 @@ def _cluster(
 def _sepals(berries: Shapes, rng: np.random.Generator) -> Shapes:
     """The five points that stand up round each unripe berry's calyx, and break its outline."""
     each = np.repeat(berries, SEPALS, axis=0)
-    axes = units(each[:, ALONG : ALONG + 3])
+    axes = units(each[:, ALONG : ALONG + 3].astype(float))
     radii_m = np.linalg.norm(each[:, ACROSS : ACROSS + 3], axis=1, keepdims=True)
     turns = 2 * np.pi * np.arange(len(each))[:, None] / SEPALS
     sideways = units(np.cross(axes, (0.3, 0.5, 0.8)))
