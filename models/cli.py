@@ -162,7 +162,6 @@ def evaluate(
     data: Annotated[Path, Argument(help="A YOLO, COCO or mask folder, or photos with a points.csv.")],
     out: Annotated[Path | None, Option(help="A new folder for metrics.json and pictures.")] = None,
     task: TaskOption = Task.BERRY,
-    weights: WeightsOption = Weights.STANDARD,
     model: ModelOption = None,
     split: Annotated[Split, Option(help="auto takes val, else test, else all.")] = Split.AUTO,
     group: Annotated[list[str] | None, Option(help="Only this photo or group.")] = None,
@@ -170,6 +169,7 @@ def evaluate(
     bush_model: ModelOption = None,
     rename: RenameOption = None,
     backend: BackendOption = "auto",
+    weights: WeightsOption = Weights.STANDARD,
 ) -> None:
     """Score a network on labelled photos."""
     from models import evaluate as evaluation
@@ -209,9 +209,9 @@ def prelabel(
     photos: Annotated[Path, Argument(help="A folder of photos.")],
     out: Annotated[Path, Option(help="A new folder for the files to import.")],
     task: TaskOption = Task.BERRY,
-    weights: WeightsOption = Weights.STANDARD,
     model: ModelOption = None,
     backend: BackendOption = "auto",
+    weights: WeightsOption = Weights.STANDARD,
 ) -> None:
     """Write detections for correction in CVAT or Label Studio."""
     from models import prelabel as prelabelling
